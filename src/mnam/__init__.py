@@ -1,0 +1,1 @@
+"""Neural additive models and their mixtures."""

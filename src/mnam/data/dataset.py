@@ -1,0 +1,38 @@
+"""A table that is ready to learn from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Typed features and a finite target, with the optional columns that steer training.
+
+    Each feature is float64 (NaN is missing), `category` with text labels, or timezone-free `datetime64`.
+    `groups` holds whole-number codes, and `times` numbers that order the rows. `time_name` is the
+    feature, if any, that `times` came from.
+    """
+
+    features: pd.DataFrame
+    target: np.ndarray
+    target_name: str = "y"
+    weights: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    times: np.ndarray | None = None
+    time_name: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        """The same table with only these rows."""
+        return replace(
+            self,
+            features=self.features.iloc[rows].reset_index(drop=True),
+            target=self.target[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+        )

@@ -1,0 +1,1 @@
+"""Curves, contributions, importances and diagnostics."""

@@ -1,0 +1,1 @@
+"""Figures, the HTML report, comparison tables and W&B."""

@@ -1,0 +1,1 @@
+"""Fitting an ensemble, choosing its modes, and distilling the glass box."""
