@@ -32,6 +32,10 @@ class DataSettings:
     target: str | None = None
     header: bool = True
     sheet: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
     features: Names = ()
     drop: Names = ()
     categorical: Names = ()

@@ -1,0 +1,23 @@
+"""How small and how large a table may be."""
+
+from mnam.errors import InputError
+
+MIN_ROWS = 10
+MAX_ROWS = 50_000_000
+MAX_COLUMNS = 10_000
+MAX_LABELS = 100_000
+MAX_BYTES = 4 * 2**30
+
+
+def check_shape(n_rows: int, n_columns: int) -> None:
+    if n_rows > MAX_ROWS:
+        raise InputError(f"The table has {n_rows:,} rows; the limit is {MAX_ROWS:,}. Use a sample of them.")
+    if n_columns > MAX_COLUMNS:
+        raise InputError(f"The table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}. Remove some.")
+
+
+def check_bytes(n_bytes: int) -> None:
+    if n_bytes > MAX_BYTES:
+        raise InputError(
+            f"The file holds more than the limit of {MAX_BYTES / 2**30:g} GiB. Use a sample of it."
+        )

@@ -1,0 +1,188 @@
+"""From a user's table to a `Dataset`, with an account of what was done to it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mnam.data.cells import Cells
+from mnam.data.columns import Typed, refuse_infinity, type_column
+from mnam.data.dataset import Dataset
+from mnam.data.features import choose_features
+from mnam.data.limits import MIN_ROWS
+from mnam.data.names import Header, counted, listing
+from mnam.data.schema import Schema
+from mnam.data.spelling import Spelling
+from mnam.errors import InputError
+from mnam.settings import DataSettings
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A data set and where it came from.
+
+    `rows` are the positions in the input of the rows kept. `ids` has a value for every input row,
+    and `by` for every kept row. `columns` pairs each input column with how it was taken.
+    """
+
+    dataset: Dataset
+    schema: Schema
+    rows: np.ndarray
+    n_input_rows: int
+    ids: pd.Series | None
+    by: pd.Series | None
+    notes: tuple[str, ...]
+    columns: tuple[tuple[str, str], ...]
+
+
+def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) -> Prepared:
+    """Type the columns, choose the features, and drop the rows that cannot be learnt from."""
+    header, spelling = Header(frame), Spelling(frame, settings)
+    names = _role_columns(header, settings)
+    missing = tuple(map(str, settings.missing))
+    cells = {role: Cells(header[name], missing) for role, name in names.items()}
+
+    needed = {role: _numbers(cells[role], role, spelling) for role in ("target", "weight") if role in cells}
+    if "time" in cells:
+        needed["time"] = _times(cells["time"], spelling)
+    rows, dropped = _usable_rows(needed)
+    target = needed["target"].values[rows]
+    if (target == target[0]).all():
+        raise InputError(
+            f"The target '{names['target']}' is constant: it is {target[0]:g} in every row. "
+            "Set data.target to a column that varies."
+        )
+
+    roles = {name: role for role, name in reversed(names.items()) if role != "time"}
+    features = choose_features(header, settings, spelling, roles, None if len(rows) == len(frame) else rows)
+    if not features.schema.names:
+        reasons = [f"'{name}' ({how})" for name, how in features.taken.items() if name != names["target"]]
+        raise InputError(
+            f"No usable feature is left: {', '.join(reasons[:5]) or 'the target is the only column'}. "
+            "Add columns, or name the ones to use in data.features."
+        )
+
+    breakdown = None
+    if by is not None:
+        name = header.resolve(by, "by")
+        if name in features.frame:
+            breakdown = features.frame[name]
+        else:
+            kind = (
+                "category" if name in {header.resolve(other, "") for other in settings.categorical} else None
+            )
+            breakdown = pd.Series(
+                type_column(Cells(header[name].iloc[rows], missing), spelling, kind).values, name=name
+            )
+
+    dataset = Dataset(
+        features.frame,
+        target,
+        names["target"],
+        weights=needed["weight"].values[rows] if "weight" in needed else None,
+        groups=_groups(cells["group"], spelling, rows) if "group" in cells else None,
+        times=_as_numbers(needed["time"].values[rows]) if "time" in needed else None,
+        time_name=names["time"] if names.get("time") in features.schema.names else None,
+    )
+    return Prepared(
+        dataset,
+        features.schema,
+        rows,
+        len(frame),
+        ids=id_column(frame, names["id"]) if "id" in names else None,
+        by=breakdown,
+        notes=(*frame.attrs.get("notes", ()), *dropped, *features.notes),
+        columns=tuple((name, features.taken[name]) for name in header.names),
+    )
+
+
+def prepare_features(
+    frame: pd.DataFrame, settings: DataSettings
+) -> tuple[Schema, pd.DataFrame, tuple[str, ...]]:
+    """The schema, typed features and notes of a table that holds only features. There may be none left."""
+    features = choose_features(Header(frame), settings, Spelling(frame, settings), roles={})
+    left_out = [
+        f"Column '{name}' was {how}." for name, how in features.taken.items() if name not in features.frame
+    ]
+    return features.schema, features.frame, (*left_out, *features.notes)
+
+
+def id_column(frame: pd.DataFrame, name: str) -> pd.Series:
+    """The column to carry through to the results, exactly as it was written."""
+    header = Header(frame)
+    return header[header.resolve(name, "data.id")].reset_index(drop=True)
+
+
+def _role_columns(header: Header, settings: DataSettings) -> dict[str, str]:
+    if settings.target is None:
+        raise InputError(f"Set data.target to the column to predict, one of {listing(header.names, 12)}.")
+    names = {
+        role: header.resolve(name, f"data.{role}")
+        for role in ("target", "weight", "group", "time", "id")
+        if (name := getattr(settings, role)) is not None
+    }
+    others = [(role, name) for role, name in names.items() if role != "target"]
+    others += [("features", header.resolve(name, "data.features")) for name in settings.features]
+    for option, name in others:
+        if name == names["target"]:
+            raise InputError(f"The target '{name}' cannot also be in data.{option}. Take it out of there.")
+    return names
+
+
+def _numbers(cells: Cells, role: str, spelling: Spelling) -> Typed:
+    typed = type_column(cells, spelling, "number")
+    if typed.n_stray > typed.n_filled:
+        raise InputError(
+            f"The {role} '{cells.name}' holds text, such as {listing(typed.strays[:3])}. "
+            f"Set data.{role} to a column of numbers."
+        )
+    refuse_infinity(typed)
+    if role == "weight" and (negative := typed.values < 0).any():
+        raise InputError(
+            f"The weight '{cells.name}' is negative in row {negative.argmax() + 1:,}. Use 0 or more."
+        )
+    return typed
+
+
+def _times(cells: Cells, spelling: Spelling) -> Typed:
+    typed = type_column(cells, spelling)
+    if typed.column.kind == "category":
+        raise InputError(
+            f"The time column '{cells.name}' holds text, such as {listing(typed.column.labels[:3])}. "
+            "Set data.time to a column of dates or numbers."
+        )
+    refuse_infinity(typed)
+    return typed
+
+
+def _as_numbers(times: np.ndarray) -> np.ndarray:
+    """Dates become seconds since 1970."""
+    return (times - np.datetime64(0, "s")) / np.timedelta64(1, "s") if times.dtype.kind == "M" else times
+
+
+def _groups(cells: Cells, spelling: Spelling, rows: np.ndarray) -> np.ndarray:
+    """Codes from 0. A row without a group is a group of its own."""
+    codes = type_column(cells, spelling, "category").values.codes[rows].astype(np.int64)
+    return pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
+
+
+def _usable_rows(needed: dict[str, Typed]) -> tuple[np.ndarray, list[str]]:
+    """The rows that have a value in every needed column, and why the others were dropped."""
+    keep = np.ones(len(needed["target"].values), dtype=bool)
+    notes = []
+    for role, typed in needed.items():
+        lacking = keep & pd.isna(typed.values)
+        why = "missing"
+        if role == "weight":
+            lacking, why = lacking | (keep & (typed.values == 0)), "missing or 0"
+        if lacking.any():
+            strays = f" or unreadable ({listing(typed.strays, 3)})" if typed.strays else ""
+            notes.append(
+                f"Dropped {counted(int(lacking.sum()), 'row')} whose {role} '{typed.column.name}' "
+                f"is {why}{strays}, first row {lacking.argmax() + 1:,}."
+            )
+        keep &= ~lacking
+    if keep.sum() < MIN_ROWS:
+        problem = f"Too few rows: the table has {counted(int(keep.sum()), 'usable row')}, and a model needs at least {MIN_ROWS}."
+        raise InputError(" ".join([problem, *notes]))
+    return np.flatnonzero(keep), notes
