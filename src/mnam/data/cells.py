@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mnam.data.names import fold
+from mnam.errors import InputError
 
 _GAPS = ("", "na", "n/a", "nan", "nat", "<na>", "null", "?", "#n/a", "#na", "\\n")
 _NUMERIC_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
@@ -36,7 +37,9 @@ class Cells:
 
     def __init__(self, series: pd.Series, missing: tuple[str, ...] = ()) -> None:
         self.name = str(series.name)
-        self.missing = missing
+        self.missing = tuple(map(str, missing))
+        if series.dtype.kind == "c":
+            raise InputError(f"Complex data not supported, in column '{self.name}'. Use its real part.")
         if series.dtype == object and pd.api.types.infer_dtype(series) == "datetime":
             series = series.infer_objects()
         self.series = series

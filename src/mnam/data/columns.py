@@ -5,10 +5,9 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from mnam.data.cells import Cells, matches, spread
-from mnam.data.dates import NO_DATE, parse_dates, parse_hours, timezone_of, wall_clock
+from mnam.data.dates import NO_DATE, from_serial, parse_dates, parse_hours, timezone_of, wall_clock
 from mnam.data.labels import as_category, learn_labels
 from mnam.data.names import counted, listing
 from mnam.data.numbers import FALSE_WORDS, TRUE_WORDS, code_values, is_grouped, parse_numbers
@@ -100,6 +99,10 @@ def _read_numbers(cells: Cells, column: Column, spelling: Spelling) -> Typed:
 def _read_dates(cells: Cells, column: Column, spelling: Spelling) -> Typed:
     if cells.series.dtype.kind == "M":
         return Typed(column, wall_clock(cells.series, column.timezone))
+    if cells.plain_numbers is not None and not _is_compact_date(cells):
+        dates = from_serial(cells.plain_numbers)
+        if (np.isnat(dates) == np.isnan(cells.plain_numbers)).all():
+            return Typed(column, dates)
     order = spelling.date_order(cells, column.date_order)
     dates = parse_dates(cells.distinct[1], order or "dmy")
     return _from_distinct(cells, replace(column, date_order=order), dates, NO_DATE)
@@ -158,29 +161,24 @@ def _likely_kind(cells: Cells) -> Kind:
     texts = cells.sample.filter(matches(cells.sample, r".*\d.*"))
     if not len(texts):
         return "category"
-    readable: dict[Kind, int] = {
-        "number": max(np.isfinite(parse_numbers(texts, mark)).sum() for mark in ".,"),
-        "date": 0,
-        "hours": 0,
+    numbers = np.count_nonzero(~np.isnan(parse_numbers(texts, ".")))
+    if numbers == len(texts):
+        return "number"
+    readable: dict[Kind, Any] = {
         "category": 0,
+        "number": numbers,
+        "date": max(np.count_nonzero(~np.isnat(parse_dates(texts, order))) for order in ("dmy", "mdy")),
+        "hours": np.count_nonzero(~np.isnan(parse_hours(texts))),
     }
-    if readable["number"] < len(texts):
-        readable["date"] = max(
-            (~np.isnat(parse_dates(texts, order))).sum() for order in ("dmy", "mdy", "ymd")
-        )
-        readable["hours"] = np.isfinite(parse_hours(texts)).sum()
-    best = max(readable, key=readable.__getitem__)
-    return best if readable[best] else "category"
+    return max(readable, key=readable.__getitem__)
 
 
 def _is_compact_date(cells: Cells) -> bool:
-    """Whether every value is a day written like 20240131."""
+    """Whether the values are days written like 20240131."""
     values = cells.plain_numbers
-    assert values is not None
-    if not len(values) or not 19_000_101 <= np.fmax.reduce(values) <= 20_991_231:
+    if values is None or not 19_000_101 <= np.fmax.reduce(values, initial=0) <= 20_991_231:
         return False
-    texts: pa.Array = cells.distinct[1]
-    return not np.isnat(parse_dates(texts, "dmy")).any()
+    return not np.isnat(parse_dates(cells.sample, "dmy")).any()
 
 
 def refuse_infinity(typed: Typed, rows: np.ndarray | None = None) -> None:

@@ -55,13 +55,19 @@ def parse_dates(texts: pa.Array, order: str) -> np.ndarray:
 
 
 def order_evidence(texts: pa.Array) -> tuple[int, int, str | None]:
-    """How many texts need the day first, how many the month, and one, like 01/02/2024, that could be either."""
+    """How many texts need the day first, how many the month, and one like 01/02/2024 that fits both."""
     texts = texts.filter(matches(texts, rf"{_WEEKDAY}\d\d?[-/.] ?\d\d?[-/.].*"))
     day, month = (_parse(texts, (_ORDERED_DATES[order],)) for order in ("dmy", "mdy"))
     by_day, by_month = ~np.isnat(day), ~np.isnat(month)
     either = texts.filter(by_day & by_month & (day != month))
     only_day, only_month = int((by_day & ~by_month).sum()), int((by_month & ~by_day).sum())
     return only_day, only_month, either[0].as_py() if len(either) else None
+
+
+def from_serial(days: np.ndarray) -> np.ndarray:
+    """A spreadsheet's day numbers as dates. Small numbers are more likely years or counts, and give NaT."""
+    seconds = np.round(np.where((days > 10_000) & (days < 100_000), days, np.nan) * 86_400)
+    return np.datetime64("1899-12-30", "us") + seconds.astype("timedelta64[s]")
 
 
 def parse_hours(texts: pa.Array) -> np.ndarray:

@@ -23,13 +23,14 @@ _HEAD_CHARACTERS = 2**21
 _SNIFFED_CHARACTERS = 20_000
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|", "none": "\x1f"}
 _PADDED_NUMBERS = re.compile(r"[\d.] {2,}[-\d]")
-_PREAMBLE = re.compile(r'(?:(?:"?sep=."?|#(?:[ #][^,;\t|\n]*)?|[ \t]*)\r?\n)*')
+_ONE_VALUE = re.compile(r"-?[\d.]+(,\d+)?|[\d/.-]{6,10} \d\d?:\d\d[^,;\t|]*")
+_PREAMBLE = re.compile(r'\A(?:(?:"?sep=."?|#(?:[ #][^,;\t|\n]*)?|[ \t]*)\r?\n)+')
 
 
-def read_delimited(raw: bytes, settings: DataSettings) -> tuple[pd.DataFrame, list[str]]:
+def read_delimited(raw: bytearray, settings: DataSettings) -> tuple[pd.DataFrame, list[str]]:
     """The table in a text file's bytes, and notes on what was skipped or mended."""
-    text = _decode(raw, settings.encoding).lstrip("\ufeff").rstrip("\x1a")
-    text = text[len(_PREAMBLE.findall(text[:_HEAD_CHARACTERS])[0]) :]
+    text = _decode(raw, settings.encoding).replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
+    text = _PREAMBLE.sub("", text, count=1)
     separator, quote = _dialect(text, settings.separator)
     if separator == " ":
         text = _single_spaced(text)
@@ -61,7 +62,7 @@ def read_delimited(raw: bytes, settings: DataSettings) -> tuple[pd.DataFrame, li
     return name_columns(frame, header), notes
 
 
-def _decode(raw: bytes, encoding: str | None) -> str:
+def _decode(raw: bytearray, encoding: str | None) -> str:
     try:
         return raw.decode(encoding or chardet.detect(raw, max_bytes=len(raw) + 1)["encoding"] or "utf-8")
     except (UnicodeError, LookupError) as error:
@@ -88,14 +89,18 @@ def _dialect(text: str, separator: str | None) -> tuple[str, str]:
     ]
     lines = [line for line in lines if line.strip()]
     sample = "\n".join(lines[: max(3, _SNIFFED_CHARACTERS // max(map(len, lines), default=1))])
-    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|", " "])
+    dialect = clevercsv.Detector().detect(sample, delimiters=_possible_separators(lines))
     if dialect is None:
         raise InputError("Cannot tell what separates the file's columns. Set data.separator.")
-    found = dialect.delimiter or _SEPARATORS["none"]
-    # Under a one-word heading, the comma of 1,5 or the space of a timestamp is part of the value.
-    if found in ", " and len(lines) > 1 and found not in lines[0] and has_number(lines[1].split(found)):
-        found = _SEPARATORS["none"]
-    return found, "'" if dialect.quotechar == "'" else '"'
+    return dialect.delimiter or _SEPARATORS["none"], "'" if dialect.quotechar == "'" else '"'
+
+
+def _possible_separators(lines: list[str]) -> list[str]:
+    """In a file of one column, the comma of 1,5 and the space in a heading or timestamp separate nothing."""
+    if lines and "," not in lines[0] and all(map(_ONE_VALUE.fullmatch, lines[1:])):
+        return [";", "\t", "|"]
+    is_spaced = 2 * sum(" " in line for line in lines) > len(lines)
+    return [",", ";", "\t", "|", *" " * is_spaced]
 
 
 def _single_spaced(text: str) -> str:
@@ -124,6 +129,9 @@ def _parse(body: str, width: int, separator: str, quote: str) -> tuple[pa.Table,
             column_types=dict.fromkeys(names, pa.large_string()), null_values=[""], strings_can_be_null=True
         ),
     )
+    last = table[-1][-1].as_py() if len(table) else None
+    if last and "\n" in last and not body[-100:].rstrip().endswith(quote):
+        raise InputError(f"A quote in row {len(table) + len(ragged):,} is never closed. Close or remove it.")
     if not ragged:
         return table, []
 
@@ -135,7 +143,9 @@ def _parse(body: str, width: int, separator: str, quote: str) -> tuple[pa.Table,
         cells = next(csv.reader([row.text], delimiter=separator, quotechar=quote))
         if not row.text.strip() or row.text.startswith("#"):
             continue
-        if extent(cells) > width or (row.text.count(quote) % 2 and "\n" in row.text):
+        # Between spaces, nothing shows which of a short row's cells is the empty one.
+        is_misaligned = extent(cells) > width or (separator == " " and has_number(cells[:1]))
+        if is_misaligned or (row.text.count(quote) % 2 and "\n" in row.text):
             raise InputError(
                 f"Row {row.number:,} has {len(cells)} cells where the table has {width}: {row.text[:60]!r}. "
                 "Check its quotes and separators, or set data.separator."

@@ -18,13 +18,15 @@ from mnam.errors import InputError
 from mnam.settings import DataSettings
 
 _ID = re.compile(
-    r"(.* )?(id|uuid|guid|identifier)|id .*|index|idx|unnamed 0|row ?(names?|id|no|number)?|no|nr|"
+    r"(.* )?(id|uuid|guid|identifier)|id .*|pid|mrn|index|idx|unnamed 0|row ?(names?|id|no|number)?|no|nr|"
     r"(patient|subject|participant|person|respondent|customer|client|user|student|employee|household|account"
     r"|case|record|serial) ?(id|no|nr|num|number|code|key)?"
 )
 _MEASURE = re.compile(
     r"x ?\d*|t|(.* )?(year|yr|month|week|day|hour|minute|second|time|age|period|step)s?( .*)?"
 )
+_CODE = re.compile(r"[A-Za-z]{1,10}[-_ ]?\d{3,}|[\da-fA-F-]{32,36}")
+_MANY_CODES = 20
 _MIN_GROUPS = 5
 _ROW_COUNTER = "left out: a row counter"
 
@@ -71,13 +73,16 @@ def choose_features(
     for name in sorted(header.names, key=lambda name: (name not in time, name not in asked_for)):
         if name in taken:
             continue
-        cells = Cells(
-            header[name] if rows is None else header[name].iloc[rows], tuple(map(str, settings.missing))
-        )
+        cells = Cells(header[name] if rows is None else header[name].iloc[rows], settings.missing)
         kind: Kind | None = "category" if name in categorical else "number" if name in numeric else None
         column = type_column(cells, spelling, kind)
         reason = _uninformative(column) or (None if name in asked_for else _row_label(column))
-        if not reason and kind is None and name not in time and _is_repeated_id(column):
+        if (
+            not reason
+            and column.column.kind == "number"
+            and name not in numeric | time
+            and _is_repeated_id(column)
+        ):
             column = type_column(cells, spelling, "category")
         if not reason and (original := originals.setdefault(_fingerprint(column), name)) != name:
             reason = f"left out: the same as '{original}'"
@@ -90,14 +95,18 @@ def choose_features(
     for name in kept:
         _check(typed[name], rows)
         notes += typed[name].notes
-        if not settings.group and _is_repeated_id(typed[name]):
-            notes.append(
-                f"Column '{name}' looks like a repeated id. If scores should hold for new ones, "
-                f"set data.group='{name}' so that each one's rows stay in one fold."
-            )
+    if not settings.group:
+        notes += [group_hint(name) for name in typed if name not in time and _is_repeated_id(typed[name])]
     index = pd.RangeIndex(len(header.frame) if rows is None else len(rows))
     frame = pd.DataFrame({name: typed[name].values for name in kept}, index=index)
     return Features(Schema(tuple(typed[name].column for name in kept)), frame, tuple(notes), taken)
+
+
+def group_hint(name: str) -> str:
+    return (
+        f"Column '{name}' looks like a repeated id. If scores should hold for new ones, "
+        f"set data.group='{name}' so that each one's rows stay in one fold."
+    )
 
 
 def _check(typed: Typed, rows: np.ndarray | None) -> None:
@@ -147,7 +156,7 @@ def _row_label(typed: Typed) -> str | None:
 
 def _is_id(typed: Typed) -> bool:
     if not _ID.fullmatch(_words(typed.column.name)):
-        return False
+        return len(typed.column.labels) >= _MANY_CODES and all(map(_CODE.fullmatch, typed.column.labels))
     if typed.column.kind == "number":
         return bool((typed.values[np.isfinite(typed.values)] % 1 == 0).all())
     return typed.column.kind == "category"

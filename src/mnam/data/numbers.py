@@ -27,11 +27,9 @@ _OTHER = {".": ",", ",": "."}
 
 
 def _pattern(decimal: str) -> str:
-    group = f"[{_OTHER[decimal]}{_GROUPING}]"
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}})"
-    if decimal == ",":
-        whole = whole.rpartition("|")[0] + ")"  # Indian grouping goes with a decimal point only.
-    return rf"-?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+]?\d+)?|inf|infinity)"
+    grouped = rf"[1-9]\d{{0,2}}(?:[{_OTHER[decimal]}{_GROUPING}]\d{{3}})+"
+    lakhs = r"|[1-9]\d?(?:,\d\d)+,\d{3}" if decimal == "." else ""
+    return rf"-?(?:(?:(?:\d+|{grouped}{lakhs})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[-+]?\d+)?|inf|infinity)"
 
 
 def _bare(texts: pa.Array) -> pa.Array:
@@ -40,16 +38,25 @@ def _bare(texts: pa.Array) -> pa.Array:
     bare = texts.filter(dressed)
     if not len(bare):
         return texts
+    # Full-width digits become plain ones, but 10² must not become 102.
+    bare = pc.if_else(matches(bare, r".*\p{No}.*"), bare, pc.utf8_normalize(bare, "NFKC"))
     for pattern, replacement in _REWRITES:
         bare = pc.replace_substring_regex(bare, pattern, replacement)
     return pc.replace_with_mask(texts, pa.array(dressed), bare)
 
 
 def parse_numbers(texts: pa.Array, decimal: str) -> np.ndarray:
-    """Texts as floats, NaN where they are not numbers. A percentage becomes a fraction."""
+    """Texts as floats, NaN where they are not numbers. A percentage becomes a fraction.
+
+    A text that can only be read with the other decimal mark is read with that one.
+    """
     bare = _bare(texts)
-    digits = pc.replace_substring_regex(bare, f"[{_OTHER[decimal]}{_GROUPING}]", "")
-    values = floats(pc.replace_substring(digits, ",", "."), matches(bare, _pattern(decimal)))
+    values = np.full(len(texts), np.nan)
+    for mark in (decimal, _OTHER[decimal]):
+        unread = np.isnan(values)
+        rest = bare.filter(unread)
+        digits = pc.replace_substring_regex(rest, f"[{_OTHER[mark]}{_GROUPING}]", "")
+        values[unread] = floats(pc.replace_substring(digits, ",", "."), matches(rest, _pattern(mark)))
     return np.where(np.asarray(pc.ends_with(texts, "%")), values / 100, values)
 
 

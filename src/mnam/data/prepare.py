@@ -8,7 +8,7 @@ import pandas as pd
 from mnam.data.cells import Cells
 from mnam.data.columns import Typed, refuse_infinity, type_column
 from mnam.data.dataset import Dataset
-from mnam.data.features import choose_features
+from mnam.data.features import choose_features, group_hint
 from mnam.data.limits import MIN_ROWS
 from mnam.data.names import Header, counted, listing
 from mnam.data.schema import Schema
@@ -39,10 +39,11 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
     """Type the columns, choose the features, and drop the rows that cannot be learnt from."""
     header, spelling = Header(frame), Spelling(frame, settings)
     names = _role_columns(header, settings)
-    missing = tuple(map(str, settings.missing))
-    cells = {role: Cells(header[name], missing) for role, name in names.items()}
+    cells = {role: Cells(header[name], settings.missing) for role, name in names.items()}
 
-    needed = {role: _numbers(cells[role], role, spelling) for role in ("target", "weight") if role in cells}
+    needed: dict[str, Typed] = {
+        role: _numbers(cells[role], role, spelling) for role in ("target", "weight") if role in cells
+    }
     if "time" in cells:
         needed["time"] = _times(cells["time"], spelling)
     rows, dropped = _usable_rows(needed)
@@ -62,19 +63,9 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
             "Add columns, or name the ones to use in data.features."
         )
 
-    breakdown = None
-    if by is not None:
-        name = header.resolve(by, "by")
-        if name in features.frame:
-            breakdown = features.frame[name]
-        else:
-            kind = (
-                "category" if name in {header.resolve(other, "") for other in settings.categorical} else None
-            )
-            breakdown = pd.Series(
-                type_column(Cells(header[name].iloc[rows], missing), spelling, kind).values, name=name
-            )
-
+    ids = id_column(frame, names["id"]) if "id" in names else None
+    is_repeated = ids is not None and not settings.group and ids.iloc[rows].dropna().duplicated().any()
+    hints = [group_hint(names["id"])] if is_repeated else []
     dataset = Dataset(
         features.frame,
         target,
@@ -89,9 +80,9 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
         features.schema,
         rows,
         len(frame),
-        ids=id_column(frame, names["id"]) if "id" in names else None,
-        by=breakdown,
-        notes=(*frame.attrs.get("notes", ()), *dropped, *features.notes),
+        ids=ids,
+        by=None if by is None else _breakdown(header, by, features.frame, rows, settings, spelling),
+        notes=(*frame.attrs.get("notes", ()), *dropped, *features.notes, *hints),
         columns=tuple((name, features.taken[name]) for name in header.names),
     )
 
@@ -127,6 +118,22 @@ def _role_columns(header: Header, settings: DataSettings) -> dict[str, str]:
         if name == names["target"]:
             raise InputError(f"The target '{name}' cannot also be in data.{option}. Take it out of there.")
     return names
+
+
+def _breakdown(
+    header: Header,
+    by: str,
+    features: pd.DataFrame,
+    rows: np.ndarray,
+    settings: DataSettings,
+    spelling: Spelling,
+) -> pd.Series:
+    name = header.resolve(by, "by")
+    if name in features:
+        return features[name]
+    is_category = any(header.resolve(other, "data.categorical") == name for other in settings.categorical)
+    cells = Cells(header[name].iloc[rows], settings.missing)
+    return pd.Series(type_column(cells, spelling, "category" if is_category else None).values, name=name)
 
 
 def _numbers(cells: Cells, role: str, spelling: Spelling) -> Typed:
@@ -183,6 +190,8 @@ def _usable_rows(needed: dict[str, Typed]) -> tuple[np.ndarray, list[str]]:
             )
         keep &= ~lacking
     if keep.sum() < MIN_ROWS:
-        problem = f"Too few rows: the table has {counted(int(keep.sum()), 'usable row')}, and a model needs at least {MIN_ROWS}."
-        raise InputError(" ".join([problem, *notes]))
+        usable = counted(int(keep.sum()), "usable row")
+        raise InputError(
+            " ".join([f"Too few rows: {usable}, and a model needs at least {MIN_ROWS}.", *notes])
+        )
     return np.flatnonzero(keep), notes

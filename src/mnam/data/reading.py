@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from mnam.data import limits
 from mnam.data.layout import HEAD_ROWS, first_row, name_columns, without_total
-from mnam.data.names import fold, listing
+from mnam.data.names import Header, fold, listing
 from mnam.errors import InputError, suggest
 from mnam.settings import DataSettings
 
@@ -113,19 +113,31 @@ def _read_workbook(raw: bytearray, settings: DataSettings) -> tuple[pd.DataFrame
                 raise InputError(
                     f"It has no sheet '{settings.sheet}'. Set data.sheet to one of {listing(sheets)}."
                 )
-            for sheet in wanted:
-                cells = book.parse(sheet, header=None, dtype=object, keep_default_na=False, na_values=[""])
-                if len(cells) > 1:
-                    break
+            grids = pd.read_excel(
+                book, wanted, header=None, dtype=object, keep_default_na=False, na_values=[""]
+            )
     except CalamineError as error:
         raise InputError(
             f"It is not a readable workbook ({error}). Save it again as .xlsx or CSV."
         ) from error
-    rows = [["" if pd.isna(cell) else str(cell) for cell in row] for row in cells.head(HEAD_ROWS).to_numpy()]
-    if not rows:
-        raise InputError("The sheet is empty.")
-    first = first_row(rows, settings.header)
-    body = cells.iloc[first + settings.header :].reset_index(drop=True)
-    is_choice = len(sheets) > 1 and settings.sheet is None
-    notes = [f"Read sheet '{sheet}' of {listing(sheets)}; data.sheet picks another."] if is_choice else []
-    return name_columns(body, rows[first] if settings.header else None), notes
+    tables = {name: _sheet_table(grid, settings.header) for name, grid in grids.items() if not grid.empty}
+    if not tables:
+        raise InputError("It is empty.")
+
+    def promise(sheet: str) -> tuple[bool, bool]:
+        """Cover sheets lack the target, and seldom have a second column."""
+        return settings.target is not None and settings.target in Header(tables[sheet]), tables[sheet].shape[
+            1
+        ] > 1
+
+    sheet = max(tables, key=promise)
+    notes = (
+        [f"Read sheet '{sheet}' of {listing(tables)}; data.sheet picks another."] if len(tables) > 1 else []
+    )
+    return tables[sheet], notes
+
+
+def _sheet_table(grid: pd.DataFrame, header: bool) -> pd.DataFrame:
+    rows = [["" if pd.isna(cell) else str(cell) for cell in row] for row in grid.head(HEAD_ROWS).to_numpy()]
+    first = first_row(rows, header)
+    return name_columns(grid.iloc[first + header :].reset_index(drop=True), rows[first] if header else None)

@@ -39,7 +39,7 @@ class Schema:
             )
         features, notes = {}, []
         for column in self.columns:
-            cells = Cells(header[column.name], (*column.missing, *map(str, settings.missing)))
+            cells = Cells(header[column.name], (*column.missing, *settings.missing))
             typed = read_column(cells, column, spelling)
             refuse_infinity(typed)
             if typed.n_stray and not typed.n_filled:

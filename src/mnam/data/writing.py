@@ -27,7 +27,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
 
 
 def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
-    """Write a table atomically as UTF-8, without its index. Floats read back exactly; gaps are empty cells."""
+    """Write a table atomically as UTF-8, without its index. Floats read back exactly; gaps stay empty."""
     header = io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(
         _cells(pd.Series(frame.columns, dtype=object)).to_pylist()
