@@ -181,3 +181,7 @@ def test_schema_survives_json():
     )
     schema = prepare_features(frame, DataSettings(missing=("-1",)))[0]
     assert Schema.from_dict(json.loads(json.dumps(schema.to_dict()))) == schema
+
+
+def test_a_date_among_comments_raises_no_question():
+    assert learn(["late", "01/02/2024", "call back", "sold", "ask"])[1].dtype == "category"

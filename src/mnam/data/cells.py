@@ -40,7 +40,7 @@ class Cells:
         self.missing = tuple(map(str, missing))
         if series.dtype.kind == "c":
             raise InputError(f"Complex data not supported, in column '{self.name}'. Use its real part.")
-        if series.dtype == object and pd.api.types.infer_dtype(series) == "datetime":
+        if series.dtype == object and pd.api.types.infer_dtype(series) in ("datetime", "timedelta"):
             series = series.infer_objects()
         self.series = series
 

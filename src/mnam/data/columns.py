@@ -20,6 +20,7 @@ Kind = Literal["number", "hours", "date", "category"]
 _PLACEHOLDERS = r"[-.\x{2013}\x{2014}]+|none|nil|missing|n\.a\.|#[a-z/0]+[!?]"
 _READABLE_SHARE = 0.9
 _MANY_VALUES = 20
+_FEW_WORDS = 3
 _KEPT_WORDS = 20
 _NOUNS = {"number": "a number", "hours": "a time of day", "date": "a date"}
 
@@ -147,7 +148,9 @@ def _strays_are_slips(typed: Typed) -> bool:
     filled = typed.n_filled
     if filled >= _READABLE_SHARE * (filled + typed.n_stray) or typed.n_stray == 1 < filled:
         return True
-    return len(pd.unique(typed.values)) > _MANY_VALUES and (filled > typed.n_stray or len(typed.strays) <= 3)
+    return len(pd.unique(typed.values)) > _MANY_VALUES and (
+        filled > typed.n_stray or len(typed.strays) <= _FEW_WORDS
+    )
 
 
 def _likely_kind(cells: Cells) -> Kind:
@@ -158,19 +161,17 @@ def _likely_kind(cells: Cells) -> Kind:
         return "date" if dtype.kind == "M" else "hours"
     if cells.plain_numbers is not None:
         return "date" if _is_compact_date(cells) else "number"
-    texts = cells.sample.filter(matches(cells.sample, r".*\d.*"))
-    if not len(texts):
+    texts = cells.sample
+    if not matches(texts, r".*\p{Nd}.*").any():
         return "category"
-    numbers = np.count_nonzero(~np.isnan(parse_numbers(texts, ".")))
-    if numbers == len(texts):
-        return "number"
-    readable: dict[Kind, Any] = {
-        "category": 0,
-        "number": numbers,
-        "date": max(np.count_nonzero(~np.isnat(parse_dates(texts, order))) for order in ("dmy", "mdy")),
-        "hours": np.count_nonzero(~np.isnan(parse_hours(texts))),
-    }
-    return max(readable, key=readable.__getitem__)
+    readable: dict[Kind, np.ndarray] = {"number": ~np.isnan(parse_numbers(texts, "."))}
+    if not readable["number"].all():
+        readable["date"] = ~(np.isnat(parse_dates(texts, "dmy")) & np.isnat(parse_dates(texts, "mdy")))
+        readable["hours"] = ~np.isnan(parse_hours(texts))
+    best = max(readable, key=lambda kind: readable[kind].sum())
+    # Comments that happen to include 1,234 or 01/02/2024 must not raise a question about its meaning.
+    is_text = readable[best].mean() < 0.5 and len(texts.filter(~readable[best]).unique()) > _FEW_WORDS
+    return best if readable[best].any() and not is_text else "category"
 
 
 def _is_compact_date(cells: Cells) -> bool:

@@ -29,7 +29,7 @@ _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<y>\d{4}|\d\d)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _MINUTES = r"[:.h](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-5]\d(?:\.\d+)?))?"
-_CLOCK = rf"(?P<hour>\d+)(?:{_MINUTES})? ?(?:(?P<half>[ap])\.?m\.?)?"
+_CLOCK = rf"(?P<hour>\d{{1,5}})(?:{_MINUTES})? ?(?:(?P<half>[ap])\.?m\.?)?"
 _TIME = rf"(?:(?:t|,? +|_){_CLOCK} ?(?:z|utc|gmt|[a-z]{{1,3}}t)? ?(?:[-+]\d\d:?(?:\d\d)?)?)?"
 _CLEAR_DATES = (
     r"(?P<y>\d{4})[-/.年] ?(?P<m>\d\d?)[-/.月] ?(?P<d>\d\d?)日?",

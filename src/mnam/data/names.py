@@ -18,8 +18,8 @@ def tidy(text: object) -> str:
 
 
 def fold(text: object) -> str:
-    """What two spellings share if they differ only in spaces and letter case."""
-    return tidy(text).casefold()
+    """What two spellings share if they differ only in spaces, letter case and character width."""
+    return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
 def listing(items: Iterable[object], most: int = 5) -> str:
@@ -40,7 +40,7 @@ class Header:
         self.names = [tidy(name) for name in frame.columns]
         self._positions: dict[str, list[int]] = {}
         for position, name in enumerate(self.names):
-            self._positions.setdefault(name.casefold(), []).append(position)
+            self._positions.setdefault(fold(name), []).append(position)
 
     def __contains__(self, name: str) -> bool:
         return fold(name) in self._positions
