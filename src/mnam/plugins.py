@@ -18,5 +18,7 @@ class Plugin:
         try:
             target = pkgutil.resolve_name(self.path)
         except (ImportError, AttributeError, ValueError) as error:
-            raise InputError(f"Cannot import _target_ '{self.path}': {error}. Is it on PYTHONPATH?") from error
+            raise InputError(
+                f"Cannot import _target_ '{self.path}': {error}. Is it on PYTHONPATH?"
+            ) from error
         return target(*args, **kwargs, **self.options)

@@ -98,6 +98,23 @@ def prepare_features(
     return features.schema, features.frame, (*left_out, *features.notes)
 
 
+def time_order(features: pd.DataFrame, time: str | None) -> tuple[np.ndarray | None, str | None]:
+    """The numbers that order typed rows, and the name of the feature that they come from."""
+    if time is None:
+        return None, None
+    column = Header(features)[time]
+    if column.dtype.kind not in "fM" or column.isna().any():
+        raise InputError(f"The time column '{time}' must hold a date or a number in every row.")
+    return _as_numbers(column.to_numpy()), column.name
+
+
+def known_target(frame: pd.DataFrame, name: str, settings: DataSettings) -> np.ndarray:
+    """The target column of a table to predict, with NaN wherever it is not a number."""
+    return type_column(
+        Cells(Header(frame)[name], settings.missing), Spelling(frame, settings), "number"
+    ).values
+
+
 def id_column(frame: pd.DataFrame, name: str) -> pd.Series:
     """The column to carry through to the results, exactly as it was written."""
     header = Header(frame)

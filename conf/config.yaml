@@ -1,0 +1,23 @@
+# `settings` is built from the dataclasses in mnam/settings.py, which hold every default.
+# A group's files say only how a choice differs from those.
+defaults:
+  - settings
+  - _self_
+  - data: california
+  - model: null
+  - gate: null
+  - shape: null
+  - regularizer: null
+  - trainer: null
+  - logger: null
+  - experiment: null
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+# Hydra writes nothing of its own, so that a refused run leaves its folder as it was.
+hydra:
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: ${out}

@@ -1,0 +1,2 @@
+name: absolute
+target: "y"

@@ -1,0 +1,2 @@
+name: bimodal
+target: "y"

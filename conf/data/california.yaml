@@ -1,0 +1,2 @@
+name: california
+target: MedHouseVal

@@ -1,0 +1,2 @@
+# Your own table: set data.path and data.target.
+name: file

@@ -1,0 +1,2 @@
+name: independent
+target: "y"

@@ -1,0 +1,2 @@
+name: linear
+target: "y"

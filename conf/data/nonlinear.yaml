@@ -1,0 +1,2 @@
+name: nonlinear
+target: "y"

@@ -1,0 +1,2 @@
+name: side_effect
+target: "y"

@@ -1,0 +1,2 @@
+name: synthetic
+target: "y"

@@ -1,0 +1,2 @@
+# Results stay in the run's folder.
+name: csv

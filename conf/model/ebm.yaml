@@ -1,0 +1,2 @@
+# An explainable boosting machine. model.pairs=false makes it additive.
+name: ebm

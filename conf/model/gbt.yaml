@@ -1,0 +1,2 @@
+# scikit-learn's histogram gradient boosting.
+name: gbt

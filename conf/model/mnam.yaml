@@ -1,0 +1,2 @@
+# A mixture of k additive Gaussians.
+name: mnam

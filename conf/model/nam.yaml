@@ -1,0 +1,2 @@
+# The mean alone, by squared error. k is ignored.
+name: nam

@@ -1,0 +1,2 @@
+# One additive Gaussian. k is ignored.
+name: pnam

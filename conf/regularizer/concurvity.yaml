@@ -1,0 +1,1 @@
+concurvity: 1.0

@@ -1,0 +1,2 @@
+# One hidden layer over cosines of the rank.
+name: fast

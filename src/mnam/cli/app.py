@@ -1,0 +1,130 @@
+"""Running a verb as a Hydra app. Hydra's and OmegaConf's types go no further than this."""
+
+import os
+import re
+import sys
+from datetime import datetime
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import hydra
+import yaml
+from hydra.core.config_store import ConfigStore
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from mnam.cli.arguments import escaped, protect, unquoted
+from mnam.config import from_plain, to_plain, unknown_key
+from mnam.errors import InputError, suggest
+from mnam.settings import RunSettings
+
+_PACKAGE = Path(__file__).parents[1]
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+"""A wheel carries the configs inside the package. A checkout has them at its top."""
+
+
+def run_app(verb: str, arguments: list[str]) -> None:
+    given = {key.lstrip("+"): unquoted(value) for key, _, value in (a.partition("=") for a in arguments)}
+    base = _base_config(given)
+    ConfigStore.instance().store("settings", _without_interpolation(base))
+    multirun = "-m" in given or "--multirun" in given
+    flags = [a for a in arguments if a in ("-m", "--multirun")]
+    rest = [protect(a, multirun) for a in arguments if a not in flags and not a.startswith("config=")]
+    if multirun and "out" not in given:
+        rest.append(f"out=runs/{datetime.now():%Y-%m-%d_%H-%M-%S}_sweep")
+    # A single job runs after Hydra has returned, so that Hydra adds nothing to its errors.
+    composed: list[DictConfig] = []
+    task = partial(_run_job, verb) if multirun else partial(composed.append)
+    task.__module__ = __name__
+    app = hydra.main(str(CONF), "config", version_base="1.3")(task)
+    # Hydra reads only sys.argv, and without this variable it prints an error's traceback and exits.
+    with (
+        patch.object(sys, "argv", [f"mnam {verb}", *flags, *_ordered([*_implied(verb, given), *rest])]),
+        patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
+    ):
+        try:
+            app()
+            for config in composed:
+                _run_verb(verb, config)
+        except (HydraException, OmegaConfBaseException) as error:
+            raise _in_one_line(error, base) from None
+
+
+def settings_of(config: DictConfig) -> RunSettings:
+    plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    return from_plain(RunSettings, plain)
+
+
+def _run_job(verb: str, config: DictConfig) -> Any:
+    config.out = escaped(HydraConfig.get().runtime.output_dir)
+    return _run_verb(verb, config)
+
+
+def _run_verb(verb: str, config: DictConfig) -> Any:
+    settings = settings_of(config)
+    return import_module(f"mnam.cli.{verb}").run(settings)
+
+
+def _base_config(given: dict[str, str]) -> dict[str, Any]:
+    """The defaults, or a saved config less the nodes that the command line chooses afresh."""
+    defaults = to_plain(RunSettings())
+    if "config" not in given:
+        return defaults
+    path = Path(given["config"]).expanduser()
+    try:
+        saved = yaml.safe_load((path / "config.yaml" if path.is_dir() else path).read_bytes())
+    except yaml.YAMLError:
+        saved = None
+    if not isinstance(saved, dict):
+        raise InputError(f"config='{path}' is not a YAML file of settings.")
+    saved = to_plain(from_plain(RunSettings, saved))
+    return saved | {key: defaults[key] for key in ("out", "overwrite", *given) if key in defaults}
+
+
+def _implied(verb: str, given: dict[str, str]) -> list[str]:
+    if "data" in given:
+        return []
+    if "config" in given:
+        return ["~data"]
+    return ["data=file"] if verb == "predict" or ("data.path" in given and "experiment" not in given) else []
+
+
+def _ordered(arguments: list[str]) -> list[str]:
+    """Overrides in one run and flags after them, which is the only order that Hydra's parser takes."""
+    overrides = [a for a in arguments if re.match(r"~|[^-=][^=]*=", a)]
+    return [*overrides, *(a for a in arguments if a not in overrides)]
+
+
+def _without_interpolation(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_interpolation(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_interpolation(item) for item in value]
+    return escaped(value) if isinstance(value, str) else value
+
+
+def _in_one_line(error: Exception, base: dict[str, Any]) -> InputError:
+    message = str(error).strip()
+    if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
+        group, _, choice = error.missing_cfg_file.rpartition("/")
+        choices = ", ".join(error.options)
+        return InputError(
+            f"{group}={choice} is not valid.{suggest(choice, error.options)} The choices are: {choices}."
+        )
+    if isinstance(error, OverrideParseException):
+        return InputError(
+            f"Cannot read '{error.override}'. Write key=value, with quotes around a value with spaces."
+        )
+    if (match := re.match(r"Could not override '([^']+)'", message)) and not match[1].startswith("hydra"):
+        node = base.get(match[1].rpartition(".")[0])
+        return unknown_key(
+            match[1], list(node) if isinstance(node, dict) else [*base, "experiment", "search", "config"]
+        )
+    if match := re.match(r"Ambiguous value for argument '(.+)'", message):
+        return InputError(f"{match[1]} lists several values. Add -m to run each of them.")
+    return InputError(message.splitlines()[0] if message else repr(error))

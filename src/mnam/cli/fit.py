@@ -1,0 +1,39 @@
+"""`mnam fit`: one model from all rows, with its report."""
+
+from dataclasses import replace
+
+from mnam.cli.console import progress_bar, say
+from mnam.cli.stages import fold_in, load_table, publish
+from mnam.data import splits
+from mnam.errors import InputError
+from mnam.evaluation.results import Results
+from mnam.model_file import FILE_NAME, load_model, require_savable, save_model
+from mnam.runs import claim
+from mnam.settings import RunSettings
+from mnam.training.fit import fit
+
+
+def run(settings: RunSettings) -> None:
+    if settings.model.is_baseline:
+        raise InputError("A baseline can be evaluated but not saved. Use model=mnam, pnam or nam.")
+    require_savable(settings)
+    table, data_hash = load_table(settings)
+    is_scored = settings.report or settings.by is not None
+    held_out = splits.folds(table.dataset, settings.folds, settings.seed)[0]
+    with claim("fit", settings, data_hash) as folder:
+        if not folder.has(FILE_NAME):
+            with progress_bar("All rows") as progress:
+                result = fit(table.dataset, settings, progress)
+            save_model(replace(result.model, schema=table.schema, inputs=table.schema.names), folder.path)
+            say(f"Fitted all rows in {result.seconds:.1f} s.")
+        model = load_model(folder.path)
+        for note in model.notes:
+            say(note)
+        if is_scored:
+            say(f"Held-out scores come from one extra fit, which leaves {len(held_out[1]):,} rows out.")
+        done = [fold_in(folder, 0, table, held_out, settings)] if is_scored else []
+        publish(folder, Results("fit", settings, table, [held_out][: len(done)], done, model))
+    say(
+        f"The model is in {folder.path}"
+        + (f". Open {folder.path / 'report.html'}" if settings.report else "")
+    )

@@ -1,0 +1,37 @@
+"""The `mnam` command: choose the verb, and turn a user's mistake into one line and a non-zero exit."""
+
+import sys
+from importlib.metadata import version
+
+from mnam.cli.help import OVERVIEW, VERBS
+from mnam.errors import InputError, suggest
+
+
+def main(arguments: list[str] | None = None) -> int:
+    verb, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        _dispatch(verb, rest)
+    except (InputError, OSError) as error:
+        print(f"mnam: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("mnam: interrupted. The same command with the same out continues.", file=sys.stderr)
+        return 130
+    return 0
+
+
+def _dispatch(verb: str, arguments: list[str]) -> None:
+    if verb in ("-h", "--help", "help"):
+        print(OVERVIEW, end="")
+    elif verb == "--version":
+        print(f"mnam {version('mnam')}")
+    elif verb not in VERBS:
+        raise InputError(
+            f"There is no verb '{verb}'.{suggest(verb, VERBS)} The choices are: {', '.join(VERBS)}."
+        )
+    elif {"-h", "--help"} & set(arguments):
+        print(VERBS[verb], end="")
+    else:
+        from mnam.cli.app import run_app
+
+        run_app(verb, arguments)

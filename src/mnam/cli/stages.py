@@ -1,0 +1,88 @@
+"""The stages that `evaluate` and `fit` share: load the table, run or resume a fold, and publish."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from mnam.cli.console import progress_bar, say, show_columns, show_metrics, show_table
+from mnam.data.named import load_frame
+from mnam.data.prepare import Prepared, prepare
+from mnam.data.writing import write_csv
+from mnam.evaluation.breakdown import breakdown
+from mnam.evaluation.folds import Fold, run_fold
+from mnam.evaluation.results import Results
+from mnam.explain.curves import curves
+from mnam.model_file import FILE_NAME, can_save, load_model, save_model
+from mnam.reporting.pages import write_pages
+from mnam.runs import Run, fingerprint
+from mnam.settings import RunSettings
+
+_FRAMES = ("predictions", "scores", "history")
+
+
+def load_table(settings: RunSettings) -> tuple[Prepared, str]:
+    """The table, after printing how it was taken, and its hash."""
+    table = prepare(load_frame(settings.data), settings.data, settings.by)
+    data = table.dataset
+    say(f"Predicting '{data.target_name}' from {len(data):,} of {table.n_input_rows:,} rows.\n")
+    show_columns(table.columns, table.notes)
+    parts = (
+        data.features,
+        data.target,
+        data.weights,
+        data.groups,
+        data.times,
+        table.rows,
+        table.ids,
+        table.by,
+    )
+    return table, fingerprint(*parts, str(table.n_input_rows).encode())
+
+
+def fold_in(
+    run: Run, number: int, table: Prepared, split: tuple[np.ndarray, np.ndarray], settings: RunSettings
+) -> Fold:
+    """Read the fold back if it was finished, and otherwise run it. Its facts are written last."""
+    folder = Run(run.path / "folds" / str(number))
+    if folder.has("fold.json"):
+        frames = {name: pd.read_parquet(folder.path / f"{name}.parquet") for name in _FRAMES}
+        say(f"Fold {number}: already done.")
+        return Fold(
+            folder.read("fold.json"),
+            **frames,
+            model=load_model(folder.path) if folder.has(FILE_NAME) else None,
+        )
+    with progress_bar(f"Fold {number}") as progress:
+        fold = run_fold(table, split, settings, progress)
+    if number:
+        fold = replace(fold, model=None)
+    folder.path.mkdir(parents=True, exist_ok=True)
+    for name in _FRAMES:
+        getattr(fold, name).to_parquet(folder.path / f"{name}.parquet")
+    if fold.model and can_save(settings, fold.model.predictor):
+        save_model(fold.model, folder.path)
+    folder.write("fold.json", fold.facts)
+    crps = list(fold.facts["metrics"].values())[-1]["crps"]
+    say(f"Fold {number}: CRPS {crps:.4g}, fitted in {fold.facts['fit_seconds']:.1f} s.")
+    return fold
+
+
+def publish(run: Run, results: Results) -> None:
+    """Write and print all that follows from the folds."""
+    say("")
+    if results.folds:
+        run.write("metrics.json", results.metrics)
+        show_metrics(results.metrics)
+        if len(history := results.history()):
+            write_csv(history, run.path / "history.csv")
+        if results.table.by is not None:
+            write_csv(levels := breakdown(results), run.path / "by.csv")
+            say(f"Held-out results by '{results.table.by.name}'. These are associations, not causes.\n")
+            show_table(
+                levels.columns,
+                ([f"{x:.3g}" if isinstance(x, float) else x for x in line] for line in levels.values),
+            )
+    if results.model and results.model.findings:
+        write_csv(curves(results.model), run.path / "curves.csv")
+    write_pages(results, run.path)

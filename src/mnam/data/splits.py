@@ -1,0 +1,46 @@
+"""Folds for cross-validation and validation rows for members: plain, grouped or in time order."""
+
+import numpy as np
+
+from mnam.data.dataset import Dataset
+from mnam.errors import InputError
+
+
+def folds(data: Dataset, count: int, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """The training and test rows of each fold. In time order, the earliest block is never tested."""
+    from sklearn.model_selection import GroupKFold, KFold, TimeSeriesSplit
+
+    if data.times is not None:
+        moments, order = np.unique(data.times, return_inverse=True)
+        _require(len(moments), 2 * (count + 1), "distinct times", count)
+        blocks = TimeSeriesSplit(count).split(moments)
+        return [tuple(np.flatnonzero(np.isin(order, part)) for part in pair) for pair in blocks]  # type: ignore[misc]
+    if data.groups is not None:
+        _require(len(np.unique(data.groups)), max(count, 4), "groups", count)
+        return list(GroupKFold(count, shuffle=True, random_state=seed).split(data.target, groups=data.groups))
+    _require(len(data), count, "rows", count)
+    return list(KFold(count, shuffle=True, random_state=seed).split(data.target))
+
+
+def validation_masks(data: Dataset, members: int, seed: int) -> np.ndarray:
+    """Which rows each member validates on, and so does not train on: (members, rows).
+
+    Members take the parts of a partition in turn, so that rows are out of bag equally often. In time
+    order each validates on the latest 5% to 20% instead.
+    """
+    units = next(u for u in (data.times, data.groups, np.arange(len(data))) if u is not None)
+    distinct, unit_of_row = np.unique(units, return_inverse=True)
+    if len(distinct) < 2:
+        raise InputError("Validation needs at least two groups or times, and all rows share one.")
+    if data.times is not None:
+        held = np.ceil(np.linspace(0.2, 0.05, members) * len(distinct))
+        return unit_of_row >= len(distinct) - held[:, None]
+    parts = min(max(members, 5), 10, len(distinct))
+    rng = np.random.default_rng(seed)
+    rounds = [(rng.permutation(len(distinct)) % parts)[unit_of_row] for _ in range(0, members, parts)]
+    return np.stack([rounds[member // parts] == member % parts for member in range(members)])
+
+
+def _require(have: int, need: int, what: str, count: int) -> None:
+    if have < need:
+        raise InputError(f"folds={count} needs at least {need} {what}, and the table has {have}.")

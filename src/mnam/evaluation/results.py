@@ -1,0 +1,73 @@
+"""The folds of a run, put together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mnam.data.prepare import Prepared
+from mnam.evaluation.folds import Fold
+from mnam.evaluation.metrics import over_folds
+from mnam.fitted import Fitted
+from mnam.predictions import in_input_order
+from mnam.settings import RunSettings
+
+
+@dataclass(frozen=True)
+class Results:
+    """What figures, the report and loggers are made from.
+
+    From `evaluate`, `folds` are all of them and `model` is fold 0's, or None for a baseline. From `fit`,
+    `model` has seen every row, and `folds` has the one extra fit that gives held-out scores.
+    """
+
+    verb: str
+    settings: RunSettings
+    table: Prepared
+    splits: list[tuple[np.ndarray, np.ndarray]]
+    folds: list[Fold]
+    model: Fitted | None
+
+    @cached_property
+    def metrics(self) -> dict[str, Any]:
+        """The content of `metrics.json`."""
+        facts = [fold.facts for fold in self.folds]
+        scored = facts[0]["metrics"]
+        by_predictor = {
+            name: over_folds(own["metrics"][name] for own in facts) if name in scored else None
+            for name in ("ensemble", "glassbox")
+        }
+        return by_predictor | {
+            "fit_seconds": sum(own["fit_seconds"] for own in facts),
+            "fold_rows": [[len(rows) for rows in split] for split in self.splits],
+            **{key: [own[key] for own in facts] for key in ("out_of_bag", "chosen")},
+            "notes": [f"Fold {fold}: {note}" for fold, own in enumerate(facts) for note in own["notes"]],
+        }
+
+    @cached_property
+    def held_out(self) -> pd.DataFrame:
+        """`fold`, `y` and the default predictor's columns for each tested row, indexed by input row."""
+        frames = [fold.predictions.assign(fold=number) for number, fold in enumerate(self.folds)]
+        # With k=auto the folds' models differ in size, and a mode that a model lacks has no probability.
+        columns = max((frame.columns for frame in frames), key=len)
+        table = pd.concat(frames).sort_index()[["fold", *columns.drop("fold")]]
+        table = table.fillna(
+            {name: 0.0 for name in columns if name.startswith("mode") and name.endswith("_prob")}
+        )
+        table.insert(1, "y", pd.Series(self.table.dataset.target, self.table.rows))
+        return table
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """`error` (mean - y), `mode_mae`, `nll`, `crps`, `pit` and `weight` for each row of `held_out`."""
+        return pd.concat([fold.scores for fold in self.folds]).sort_index()
+
+    def predictions(self) -> pd.DataFrame:
+        """The content of `predictions.csv`."""
+        return in_input_order(self.held_out, self.table.n_input_rows, self.table.ids)
+
+    def history(self) -> pd.DataFrame:
+        """Each member's training loss and validation score at each check. A baseline has none."""
+        return pd.concat([fold.history.assign(fold=number) for number, fold in enumerate(self.folds)])

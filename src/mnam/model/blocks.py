@@ -1,0 +1,114 @@
+"""The trainable pieces of the table. Each returns the table rows that it fills, and their raw values."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from mnam.data.encoding import Encoder
+from mnam.data.terms import Term
+from mnam.model.lookup import Placement
+
+POINTS_AT_ONCE = 4096
+LEVEL_PRIOR_ROWS = 30.0
+
+Filled = tuple[Tensor, Tensor]
+"""Table row numbers (n,) and their values (n, members, outputs)."""
+
+
+class CurveBlock(nn.Module):
+    """The knots of several numeric terms, padded to one length and run through one shape network."""
+
+    rank: Tensor
+    value: Tensor
+    first: Tensor
+    last: Tensor
+    slots: Tensor
+
+    def __init__(self, encoder: Encoder, indices: list[int], shape: nn.Module) -> None:
+        super().__init__()
+        terms = [encoder.terms[index] for index in indices]
+        length = max(len(term.knots) for term in terms)
+        inputs = [np.pad(_inputs(term), ((0, 0), (0, length - len(term.knots))), "edge") for term in terms]
+        rank, value = torch.tensor(np.stack(inputs, axis=1), dtype=torch.float32)
+        self.register_buffer("rank", rank)
+        self.register_buffer("value", value)
+        self.register_buffer("first", torch.from_numpy(encoder.offsets[indices])[:, None])
+        self.register_buffer("last", torch.tensor([[len(term.knots) - 1] for term in terms]))
+        self.register_buffer("slots", torch.tensor(indices) + 1)
+        self.shape = shape
+
+    def forward(self, batch: Placement | None) -> Filled:
+        """All knots, or with a batch, just the one that each of its rows sits on."""
+        if batch is None:
+            knots = torch.arange(self.rank.shape[1], device=self.rank.device)
+        else:
+            knots = batch.index[:, self.slots].T - self.first
+        knots = torch.minimum(knots, self.last)
+        pieces = [
+            self.shape(self.rank.gather(1, part), self.value.gather(1, part))
+            for part in knots.split(POINTS_AT_ONCE, dim=1)
+        ]
+        values = pieces[0] if len(pieces) == 1 else torch.cat(pieces, dim=-1)
+        by_knot = values.flatten(1, 2).transpose(1, 2).reshape(-1, *values.shape[1:3])
+        return (self.first + knots).flatten(), by_knot
+
+
+def _inputs(term: Term) -> np.ndarray:
+    """A knot's rank, halfway between its rank among rows and among knots, and its standardised value."""
+    counts = np.array(term.counts[: len(term.knots)])
+    among_rows = counts.cumsum() - counts / 2 - counts[0] / 2
+    rank = (among_rows / (among_rows[-1] or 1) + np.linspace(0, 1, len(counts))) / 2
+    return np.stack([rank, (np.array(term.knots) - term.spread[0]) / term.spread[1]])
+
+
+class LevelBlock(nn.Module):
+    """Free values for each level of a category, and for each term's "missing".
+
+    A level with n rows moves at n / (n + prior) of full speed, so that early stopping leaves a rare one
+    near zero. The prior grows with a member's smoothness and with the number of levels in the term.
+    """
+
+    rows: Tensor
+    speed: Tensor
+
+    def __init__(self, encoder: Encoder, smoothness: Tensor, outputs: int) -> None:
+        super().__init__()
+        rows, ratios = [], []
+        for term, offset in zip(encoder.terms, encoder.offsets, strict=False):
+            own = [row for row in range(len(term.knots), term.size) if term.counts[row]]
+            prior = LEVEL_PRIOR_ROWS * len(own) / (len(own) + 30)
+            rows += [offset + row for row in own]
+            ratios += [prior / term.counts[row] for row in own]
+        self.register_buffer("rows", torch.tensor(rows, dtype=torch.long))
+        self.register_buffer("speed", (1 / (1 + torch.tensor(ratios)[:, None] * (1 + smoothness)))[..., None])
+        self.values = nn.Parameter(0.1 * torch.randn(len(rows), len(smoothness), outputs))
+
+    def forward(self, batch: Placement | None) -> Filled:
+        return self.rows, self.values * self.speed
+
+
+class BasisBlock(nn.Module):
+    """One term as a weighted sum of fixed functions: a Fourier series for a phase, a line for a trend."""
+
+    rows: Tensor
+    basis: Tensor
+    routing: Tensor
+
+    def __init__(self, term: Term, offset: int, members: int, k: int, outputs: int) -> None:
+        super().__init__()
+        knots = torch.tensor(term.knots, dtype=torch.float64)[:, None]
+        if term.kind == "phase":
+            angles = knots * torch.arange(1, term.order + 1) * (2 * torch.pi / term.period)
+            basis = torch.cat([angles.cos(), angles.sin()], dim=1) / term.order**0.5
+            routing = torch.eye(outputs)
+        else:
+            # Following a trend beyond the data is only safe in the mean, with one slope for all modes.
+            basis = (knots - term.spread[0]) / term.spread[1]
+            routing = (torch.arange(outputs) < k).float()[None]
+        self.register_buffer("rows", offset + torch.arange(len(knots)))
+        self.register_buffer("basis", basis.float())
+        self.register_buffer("routing", routing)
+        self.weights = nn.Parameter(torch.zeros(basis.shape[1], members, len(routing)))
+
+    def forward(self, batch: Placement | None) -> Filled:
+        return self.rows, torch.tensordot(self.basis, self.weights, dims=1) @ self.routing

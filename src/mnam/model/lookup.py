@@ -1,0 +1,83 @@
+"""The additive sum: each data row adds up two weighted table rows per term."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+
+@dataclass(frozen=True)
+class Placement:
+    """The table rows that data rows touch, and their weights: both (..., 1 + 2 x terms).
+
+    Slot 0 is the intercept. The terms' lower knots follow, then their upper knots.
+    """
+
+    index: Tensor
+    weight: Tensor
+
+    @classmethod
+    def of(cls, positions: Tensor, offsets: Tensor) -> "Placement":
+        """From positions among each term's rows (..., terms) and each term's first table row."""
+        lower = positions.long()
+        share = positions - lower
+        lower = lower + offsets
+        one = positions.new_ones(*positions.shape[:-1], 1)
+        index = torch.cat([torch.zeros_like(one, dtype=torch.long), lower, lower + (share > 0)], dim=-1)
+        return cls(index, torch.cat([one, 1 - share, share], dim=-1))
+
+    @property
+    def n_terms(self) -> int:
+        return self.index.shape[-1] // 2
+
+    def __getitem__(self, rows: Any) -> "Placement":
+        return Placement(self.index[rows], self.weight[rows])
+
+    def scaled(self, factors: Tensor) -> "Placement":
+        """With each term's contribution multiplied by its factor: (..., terms)."""
+        return Placement(self.index, self.weight * torch.cat([self.weight[..., :1], factors, factors], -1))
+
+    def by_term(self) -> "Placement":
+        """One placement per row and term, without the intercept: (..., terms, 2)."""
+        index, weight = (
+            x[..., 1:].unflatten(-1, (2, -1)).transpose(-1, -2) for x in (self.index, self.weight)
+        )
+        return Placement(index, weight)
+
+
+def lookup(table: Tensor, placement: Placement) -> Tensor:
+    """The weighted sum of the placed table rows: (table rows, ...) to (*data rows, ...)."""
+    slots = placement.index.shape[-1]
+    index, weight = placement.index.reshape(-1, slots), placement.weight.reshape(-1, slots)
+    sums = _Lookup.apply(table.flatten(1).contiguous(), index, weight.to(table.dtype))
+    return sums.view(*placement.index.shape[:-1], *table.shape[1:])
+
+
+def scatter(values: Tensor, placement: Placement, table_rows: int) -> Tensor:
+    """The transpose of `lookup`: each table row's weighted sum of the values (data rows, n) placed on it."""
+    index = placement.index.flatten()
+    if index.device.type == "cpu" and table_rows <= 2**15:
+        # NumPy sorts 16-bit keys by radix, ten times faster than torch sorts this few.
+        order = torch.from_numpy(index.short().numpy().argsort(kind="stable"))
+    else:
+        order = index.argsort(stable=True)
+    counts = torch.bincount(index, minlength=table_rows)
+    data_rows = order.div(placement.index.shape[-1], rounding_mode="trunc")
+    weight = placement.weight.flatten().index_select(0, order).to(values.dtype)
+    starts = counts.cumsum(0) - counts
+    return embedding_bag(data_rows, values.contiguous(), starts, mode="sum", per_sample_weights=weight)
+
+
+class _Lookup(torch.autograd.Function):
+    """`embedding_bag`, with a gradient that is one more `embedding_bag` instead of the slower stock one."""
+
+    @staticmethod
+    def forward(ctx: Any, table: Tensor, index: Tensor, weight: Tensor) -> Tensor:
+        ctx.placement, ctx.table_rows = Placement(index, weight), len(table)
+        return embedding_bag(index, table.detach(), mode="sum", per_sample_weights=weight)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        return scatter(gradient, ctx.placement, ctx.table_rows), None, None

@@ -1,0 +1,100 @@
+"""The trainable ensemble: it turns its parameters into `Tables`."""
+
+import math
+from collections import defaultdict
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import elu, softplus
+
+from mnam.data.encoding import Encoder
+from mnam.model.blocks import BasisBlock, CurveBlock, LevelBlock
+from mnam.model.gates import build_gate
+from mnam.model.lookup import Placement
+from mnam.model.shapes import ShapeSize, build_shape
+from mnam.model.tables import Tables
+from mnam.settings import FitSettings
+
+MEAN_GAIN, LATENT_GAIN, SCALE_GAIN = 0.5, 3.0, 2.0
+"""Adam moves all parameters at one speed, but log-odds have further to go than means."""
+STARTING_VARIANCE = 0.1
+
+
+class AdditiveNetwork(nn.Module):
+    """All members of an ensemble, which share no parameter.
+
+    `centres` (members, k) are the modes' first intercepts, and `smoothness` is (members,).
+    """
+
+    log_prior: Tensor
+    floor: Tensor
+
+    def __init__(
+        self, encoder: Encoder, settings: FitSettings, centres: Tensor, smoothness: Tensor, floor: float
+    ) -> None:
+        super().__init__()
+        members, k = centres.shape
+        self.gate = build_gate(settings.gate, members, k)
+        self.sizes = [k, k, int(self.gate.latent)]  # type: ignore[arg-type]
+        self.blocks = _blocks(encoder, settings, smoothness, self.sizes)
+        self.exact = settings.shape.exact
+        self.as_in_paper = settings.shape.name != "fast"
+        self.table_rows = int(encoder.offsets[-1])
+        self.centres = nn.Parameter(centres.clone())
+        self.latent_bias = nn.Parameter(torch.zeros(members, self.sizes[2]))
+        start = math.log(STARTING_VARIANCE / (len(encoder.terms) + 1)) / SCALE_GAIN
+        self.log_scale = nn.Parameter(torch.full((members, k), start))
+        self.register_buffer("log_prior", torch.zeros(members, k))
+        self.register_buffer("floor", torch.tensor(floor))
+
+    def forward(self, batch: Placement | None = None) -> tuple[Tables, Tensor]:
+        """Tables in the order that the blocks produce, and where in them each row of the encoder's is.
+
+        With `exact`, a batch's table holds the networks' outputs on its own rows and nothing else.
+        """
+        filled = [block(batch if self.exact else None) for block in self.blocks]
+        # The spare row of zeros stands in for table rows that training never reaches.
+        blank = self.centres.new_zeros(1, len(self.centres), sum(self.sizes))
+        terms = self._activate(torch.cat([blank, *(values for _, values in filled)]))
+        intercept = torch.cat([self.centres, self.floor.expand_as(self.centres), self.latent_bias], dim=1)
+        if not filled:
+            intercept = intercept + terms[0]
+        rows = torch.cat([self.log_prior.new_zeros(0, dtype=torch.long), *(rows for rows, _ in filled)])
+        where = rows.new_ones(self.table_rows)
+        where.scatter_reduce_(0, rows, torch.arange(2, len(rows) + 2, device=rows.device), "amax")[0] = 0
+        return Tables(torch.cat([intercept[None], terms]), self.log_prior, self.gate), where
+
+    @torch.no_grad()
+    def tabulate(self) -> Tables:
+        """The whole table in the encoder's order, without dropout."""
+        was_training = self.training
+        tables, where = self.eval()()
+        self.train(was_training)
+        return Tables(tables.values[where], self.log_prior.clone(), self.gate)
+
+    def _activate(self, raw: Tensor) -> Tensor:
+        means, variances, latent = raw.split(self.sizes, dim=2)
+        if self.as_in_paper:
+            return torch.cat([means, elu(variances) + 1, latent], dim=2)
+        # With a learned scale, a precise target's variance can fall by orders of magnitude in a few steps.
+        variances = softplus(variances) * (SCALE_GAIN * self.log_scale).exp()
+        return torch.cat([MEAN_GAIN * means, variances, LATENT_GAIN * latent], dim=2)
+
+
+def _blocks(encoder: Encoder, settings: FitSettings, smoothness: Tensor, sizes: list[int]) -> nn.ModuleList:
+    members, outputs = len(smoothness), sum(sizes)
+    blocks = nn.ModuleList()
+    # Terms with few knots go in a block of their own, so that they are not padded to the longest.
+    by_length = defaultdict(list)
+    for index, term in enumerate(encoder.terms):
+        if term.kind == "number":
+            by_length[len(term.knots) > 16].append(index)
+        elif term.kind != "category":
+            blocks.append(BasisBlock(term, int(encoder.offsets[index]), members, sizes[0], outputs))
+    for indices in by_length.values():
+        knots = torch.tensor([len(encoder.terms[index].knots) for index in indices])
+        size = ShapeSize(len(indices), members, outputs, knots, smoothness, settings.regularizer.dropout)
+        blocks.append(CurveBlock(encoder, indices, build_shape(settings.shape, size)))
+    if len((levels := LevelBlock(encoder, smoothness, outputs)).rows):
+        blocks.append(levels)
+    return blocks

@@ -1,0 +1,40 @@
+"""Giving up spare modes: one at a time, by the merge that costs a member least on its validation rows."""
+
+import torch
+from torch import Tensor
+
+from mnam.model.modes import PRUNED, Modes
+from mnam.training.task import Validation
+
+WORST_ROW = 12.0
+"""The most nats that one row can lose in a merge. Training on will mend a few stranded rows."""
+
+
+def merge_costs(modes: Modes, validation: Validation, active: Tensor) -> Tensor:
+    """The rise in NLL if mode i's probability went to mode j: (members, i, j), infinite if impossible."""
+    log_density = -modes.gaussian_nll(validation.target)
+    log_joint = modes.log_weights + log_density
+    log_total = log_joint.logsumexp(dim=1, keepdim=True)
+    remainder = (1 - (log_joint - log_total).exp()).clamp(min=0)
+    costs = []
+    for i in range(active.shape[1]):
+        handed_over = (modes.log_weights[:, i, None] + log_density - log_total).clamp(-50, 50).exp()
+        loss = -(remainder[:, i, None] + handed_over).log()
+        costs.append((loss.clamp(-WORST_ROW, WORST_ROW) * validation.weights[:, None]).sum(dim=2))
+    possible = active[:, :, None] & active[:, None] & ~torch.eye(len(costs), dtype=torch.bool).to(active)
+    return torch.stack(costs, dim=1).nan_to_num(WORST_ROW).masked_fill(~possible, torch.inf)
+
+
+def merge_cheapest(
+    log_prior: Tensor, modes: Modes, validation: Validation, required: Tensor, free_below: float
+) -> Tensor:
+    """Merge in place for the members where that is `required` or nearly free, and say which did."""
+    k = log_prior.shape[1]
+    cost, pair = merge_costs(modes, validation, log_prior > PRUNED / 2).flatten(1).min(dim=1)
+    merging = (required & cost.isfinite()) | (cost < free_below)
+    members = merging.nonzero()[:, 0]
+    gone, heir = pair[members] // k, pair[members] % k
+    shares = (modes.log_weights.exp() * validation.weights[:, None]).sum(dim=2) + 1e-6
+    log_prior[members, heir] += (shares[members, gone] / shares[members, heir]).log1p().clamp(max=3)
+    log_prior[members, gone] = PRUNED
+    return merging

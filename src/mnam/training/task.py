@@ -1,0 +1,93 @@
+"""What one call of the trainer is given: encoded rows, and a plan with one entry per member."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from mnam.data.encoding import Encoder
+from mnam.model.lookup import Placement
+
+Progress = Callable[[str, float], None]
+"""Called with the name of a stage and the share of it that is done."""
+
+
+def silent(stage: str, done: float) -> None:
+    """The `Progress` that shows nothing."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """`positions` is (rows, terms), and `held_out` (members, rows) marks each member's validation rows.
+
+    `target` is standardised. `expected` is its conditional mean where that is known, and else the target.
+    """
+
+    encoder: Encoder
+    positions: Tensor
+    target: Tensor
+    expected: Tensor
+    weights: Tensor
+    held_out: Tensor
+    floor: float
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def place(self, rows: Tensor | slice) -> Placement:
+        offsets = torch.from_numpy(self.encoder.offsets[:-1]).to(self.positions.device)
+        return Placement.of(self.positions[rows], offsets)
+
+    def to(self, device: torch.device) -> "Task":
+        tensors = {name: x.to(device) for name, x in vars(self).items() if isinstance(x, Tensor)}
+        return replace(self, **tensors)  # type: ignore[arg-type]
+
+    def validation(self, most: int) -> "Validation":
+        """Up to `most` of each member's validation rows, evenly spaced, padded with rows of weight 0."""
+        own = [mask.nonzero()[:, 0] for mask in self.held_out]
+        own = [rows[:: (len(rows) - 1) // most + 1] for rows in own]
+        length = max(map(len, own))
+        steps = torch.arange(length, device=self.target.device)
+        rows = torch.stack([rows[steps.clamp(max=len(rows) - 1)] for rows in own])
+        weights = self.weights[rows] * torch.stack([steps < len(rows) for rows in own])
+        return Validation(
+            self.place(rows), self.target[rows][:, None], weights / weights.sum(1, keepdim=True)
+        )
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Each member's own rows: `target` is (members, 1, rows), and `weights` (members, rows) sum to 1."""
+
+    rows: Placement
+    target: Tensor
+    weights: Tensor
+
+    def average(self, scores: Tensor) -> Tensor:
+        return (scores * self.weights).sum(dim=1)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A schedule, and each member's own strengths and last number of modes, all (members,).
+
+    With `prune_freely`, a member also drops any mode that it does not need.
+    """
+
+    stage: str
+    steps: int
+    batch_size: int
+    learning_rate: float
+    starting_modes: int
+    smoothness: Tensor
+    sparsity: Tensor
+    concurvity: Tensor
+    final_modes: Tensor
+    prune_freely: bool
+    seed: int
+
+    def repeated(self, members: int) -> "Plan":
+        """The first member's plan, for this many members."""
+        own = {name: x[0].repeat(members) for name, x in vars(self).items() if isinstance(x, Tensor)}
+        return replace(self, **own)  # type: ignore[arg-type]
