@@ -84,7 +84,8 @@ def choose_features(
             and _is_repeated_id(column)
         ):
             column = type_column(cells, spelling, "category")
-        if not reason and (original := originals.setdefault(_fingerprint(column), name)) != name:
+        original = name if reason else originals.setdefault(_fingerprint(column), name)
+        if original != name and name not in asked_for:
             reason = f"left out: the same as '{original}'"
         typed[name], taken[name] = column, reason or _describe(column)
 
