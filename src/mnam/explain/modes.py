@@ -90,7 +90,11 @@ def _best_condition(term: Term, own: np.ndarray, total: np.ndarray) -> tuple[str
 
 
 def knot_label(term: Term, x: float) -> str:
-    """A knot as the user would write it."""
-    if term.part == "date" and term.kind != "phase":
+    return number_label(x, term.part == "date" and term.kind != "phase")
+
+
+def number_label(x: float, is_date: bool = False) -> str:
+    """A number, or hours since 1970, as the user would write it."""
+    if is_date:
         return str(np.datetime64(round(x), "h").astype("datetime64[D]"))
-    return f"{x:,.0f}" if abs(x) >= 1000 else f"{x:.4g}"
+    return f"{x:,.0f}" if 1000 <= abs(x) < 1e15 else f"{x:.4g}"

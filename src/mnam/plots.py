@@ -1,0 +1,114 @@
+"""Figures of a fitted `MNAMRegressor`. Each shows in a notebook, and `savefig` writes it as PDF or PNG."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+
+from mnam.data.names import listing
+from mnam.data.schema import Schema
+from mnam.errors import InputError
+from mnam.estimator import MNAMRegressor
+from mnam.evaluation.metrics import Scorer
+from mnam.explain.curves import PARTS
+from mnam.reporting import calibration as calibrating
+from mnam.reporting import curve_figures, figures
+from mnam.reporting.view import View
+
+Subgroup = Mapping[str, Any]
+
+
+def curves(
+    model: MNAMRegressor, terms: str | Sequence[str] | None = None, part: str = "mean", spread: bool = False
+) -> Figure:
+    """Each mode's curve for these terms, or for the twelve that matter most.
+
+    `part` is "mean", "variance" or "logit". `spread` adds each mode's own deviation as dotted lines.
+    """
+    view = View(model._model())
+    if part not in PARTS:
+        raise InputError(f"part must be one of {listing(PARTS)}, not '{part}'.")
+    chosen = None if terms is None else [_index(view, name) for name in np.ravel(terms)]
+    return curve_figures.curves_figure(view, chosen, part, spread)
+
+
+def activation(model: MNAMRegressor, term: str, where: Subgroup | Sequence[Subgroup] | None = None) -> Figure:
+    """Which modes a subgroup lights up along one term. A list of subgroups gives a panel for each.
+
+    A subgroup is `{column: value, ...}`. Other columns are at their median or commonest level.
+    """
+    view = View(model._model())
+    subgroups = [where] if where and isinstance(where, Mapping) else list(where or [{}])
+    return curve_figures.activation_figure(view, _index(view, term), [_subgroup(view, x) for x in subgroups])
+
+
+def importances(model: MNAMRegressor) -> Figure:
+    """How far each term moves the mean, with the spread over members, and how far it moves the gate."""
+    return figures.importances_figure(View(model._model()))
+
+
+def modes(model: MNAMRegressor) -> Figure:
+    """Each mode's share, what selects it, and its mean and spread."""
+    return figures.modes_figure(View(model._model()))
+
+
+def concurvity(model: MNAMRegressor) -> Figure:
+    """The correlation of the features beside that of their contributions."""
+    return figures.concurvity_figure(View(model._model()))
+
+
+def calibration(model: MNAMRegressor, X: Any, y: ArrayLike) -> Figure:
+    """Promised against actual coverage, and predicted against actual means. Give it held-out rows."""
+    scorer = _scored(model, X, y)
+    found = calibrating.calibration(scorer.rows().assign(weight=1.0), scorer.target)
+    return figures.calibration_figure(found, model._model().target.name)
+
+
+def explanation(model: MNAMRegressor, X: Any = None, row: int = 0) -> Figure:
+    """The row of X at this position taken apart, or a made-up typical row."""
+    view = View(model._model())
+    if X is None:
+        return figures.row_figure(view, view.typical)
+    features = model._features(X)
+    if not -len(features) <= row < len(features):
+        raise InputError(f"X has {len(features):,} rows, so it has no row {row}.")
+    return figures.row_figure(view, view.model.encoder.encode(features.iloc[[row]])[0])
+
+
+def _scored(model: MNAMRegressor, X: Any, y: ArrayLike) -> Scorer:
+    features, target = model._features(X), np.asarray(y, dtype=float).ravel()
+    if len(target) != len(features) or not len(target) or not np.isfinite(target).all():
+        raise InputError(f"y must hold one finite number for each of the {len(features):,} rows of X.")
+    scorer = Scorer(target, None, point=False)
+    for block in model._model().blocks(features):
+        scorer.add(block)
+    return scorer
+
+
+def _index(view: View, name: object) -> int:
+    if str(name) not in view.names:
+        raise InputError(f"The model has no term '{name}'. Its terms are {listing(view.names)}.")
+    return view.names.index(str(name))
+
+
+def _subgroup(view: View, where: Subgroup) -> tuple[str, np.ndarray]:
+    """Its title, and the typical row's positions with its values put in."""
+    schema, positions = view.model.schema, view.typical.copy()
+    assert schema is not None
+    values = {str(name): value for name, value in where.items()}
+    if unknown := [name for name in values if name not in schema.names]:
+        raise InputError(f"The model has no column {listing(unknown)}. It has {listing(schema.names)}.")
+    given = Schema(tuple(column for column in schema.columns if column.name in values))
+    features = given.apply(pd.DataFrame([values]))
+    for index, term in enumerate(view.model.encoder.terms):
+        if term.column in values:
+            positions[index] = term.positions(term.values(features))[0]
+            if positions[index] > term.missing_row:
+                raise InputError(
+                    f"'{term.name}' has no level '{values[term.column]}'. It has {listing(term.levels)}."
+                )
+    texts = (f"{name} = {f'{x:.4g}' if isinstance(x, float) else x}" for name, x in values.items())
+    return ", ".join(texts) or "a typical row", positions
