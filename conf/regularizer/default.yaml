@@ -1,2 +1,2 @@
-# The defaults: the error of the mean, and a group lasso where validation rows call for one.
+# The defaults: the error of the mixture's mean, and nothing else.
 {}

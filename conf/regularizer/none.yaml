@@ -1,3 +1,2 @@
 # Algorithms 2 and 3 and nothing else.
 mean_error: 0.0
-sparsity: 0.0

@@ -2,4 +2,3 @@
 weight_decay: 3.8512e-5
 output_penalty: 0.03363
 mean_error: 0.0
-sparsity: 0.0

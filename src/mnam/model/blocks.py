@@ -9,10 +9,10 @@ from mnam.data.terms import Term
 from mnam.model.lookup import Placement
 
 POINTS_AT_ONCE = 4096
-LEVEL_PRIOR_ROWS = 30.0
+LEVEL_PRIOR_ROWS = 6.0
 
 Filled = tuple[Tensor, Tensor]
-"""Table row numbers (n,) and their values (n, members, outputs)."""
+"""Table row numbers (n,) and their values (members, outputs, n)."""
 
 
 class CurveBlock(nn.Module):
@@ -49,8 +49,7 @@ class CurveBlock(nn.Module):
             for part in knots.split(POINTS_AT_ONCE, dim=1)
         ]
         values = pieces[0] if len(pieces) == 1 else torch.cat(pieces, dim=-1)
-        by_knot = values.flatten(1, 2).transpose(1, 2).reshape(-1, *values.shape[1:3])
-        return (self.first + knots).flatten(), by_knot
+        return (self.first + knots).flatten(), values.permute(1, 2, 0, 3).flatten(2)
 
 
 def _inputs(term: Term) -> np.ndarray:
@@ -80,8 +79,8 @@ class LevelBlock(nn.Module):
             rows += [offset + row for row in own]
             ratios += [prior / term.counts[row] for row in own]
         self.register_buffer("rows", torch.tensor(rows, dtype=torch.long))
-        self.register_buffer("speed", (1 / (1 + torch.tensor(ratios)[:, None] * (1 + smoothness)))[..., None])
-        self.values = nn.Parameter(0.1 * torch.randn(len(rows), len(smoothness), outputs))
+        self.register_buffer("speed", 1 / (1 + torch.tensor(ratios) * (1 + smoothness[:, None, None])))
+        self.values = nn.Parameter(0.1 * torch.randn(len(smoothness), outputs, len(rows)))
 
     def forward(self, batch: Placement | None) -> Filled:
         return self.rows, self.values * self.speed
@@ -108,7 +107,7 @@ class BasisBlock(nn.Module):
         self.register_buffer("rows", offset + torch.arange(len(knots)))
         self.register_buffer("basis", basis.float())
         self.register_buffer("routing", routing)
-        self.weights = nn.Parameter(torch.zeros(basis.shape[1], members, len(routing)))
+        self.weights = nn.Parameter(torch.zeros(members, len(routing), basis.shape[1]))
 
     def forward(self, batch: Placement | None) -> Filled:
-        return self.rows, torch.tensordot(self.basis, self.weights, dims=1) @ self.routing
+        return self.rows, self.routing.T @ (self.weights @ self.basis.T)

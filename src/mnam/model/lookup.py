@@ -70,6 +70,21 @@ def scatter(values: Tensor, placement: Placement, table_rows: int) -> Tensor:
     return embedding_bag(data_rows, values.contiguous(), starts, mode="sum", per_sample_weights=weight)
 
 
+def transposed(matrix: Tensor) -> Tensor:
+    """`matrix.T`, laid out afresh, and so is its gradient: a strided one slows all that follows it."""
+    return _Transposed.apply(matrix)
+
+
+class _Transposed(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, matrix: Tensor) -> Tensor:
+        return matrix.T.clone(memory_format=torch.contiguous_format)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        return gradient.T.contiguous()
+
+
 class _Lookup(torch.autograd.Function):
     """`embedding_bag`, with a gradient that is one more `embedding_bag` instead of the slower stock one."""
 

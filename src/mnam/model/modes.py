@@ -22,6 +22,9 @@ class Modes:
     variances: Tensor
     log_weights: Tensor
 
+    def weights(self) -> Tensor:
+        return _exp(self.log_weights)
+
     def gaussian_nll(self, target: Tensor) -> Tensor:
         """Each mode's negative log-density at the target (the paper's GNLL): (members, k, rows)."""
         error = self.means - target
@@ -37,11 +40,11 @@ class Modes:
 
     def mean(self) -> Tensor:
         """(members, rows)"""
-        return (self.log_weights.exp() * self.means).sum(dim=1)
+        return (self.weights() * self.means).sum(dim=1)
 
     def crps(self, target: Tensor) -> Tensor:
         """E|X - y| - E|X - X'| / 2, in closed form (Grimit et al. 2006): (members, rows)."""
-        weights, means, variances = self.log_weights.exp(), self.means, self.variances
+        weights, means, variances = self.weights(), self.means, self.variances
         score = weights * (_mean_absolute(means - target, variances) - weights * (variances / math.pi).sqrt())
         score = score.sum(dim=1)
         # Each pair once, a diagonal at a time, so that memory does not grow with the square of k.
@@ -56,8 +59,13 @@ class Modes:
         return Modes(*(x.flatten(0, 1)[None] for x in (self.means, self.variances, log_weights)))
 
 
+def _exp(x: Tensor) -> Tensor:
+    """Through `exp2`, since on some processors torch's `exp` is 3 times slower, and 30 on underflow."""
+    return (x * math.log2(math.e)).exp2()
+
+
 def _mean_absolute(mean: Tensor, variance: Tensor) -> Tensor:
     """E|X| for a Gaussian X."""
     width = (2 * variance).sqrt()
     z = mean / width
-    return torch.addcmul(mean * z.erf(), width, (z * z).clamp(max=80).neg().exp(), value=math.pi**-0.5)
+    return torch.addcmul(mean * z.erf(), width, _exp(-z * z), value=math.pi**-0.5)

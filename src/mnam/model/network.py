@@ -5,12 +5,12 @@ from collections import defaultdict
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import elu, softplus
+from torch.nn.functional import elu, pad, softplus
 
 from mnam.data.encoding import Encoder
 from mnam.model.blocks import BasisBlock, CurveBlock, LevelBlock
 from mnam.model.gates import build_gate
-from mnam.model.lookup import Placement
+from mnam.model.lookup import Placement, transposed
 from mnam.model.shapes import ShapeSize, build_shape
 from mnam.model.tables import Tables
 from mnam.settings import FitSettings
@@ -28,6 +28,7 @@ class AdditiveNetwork(nn.Module):
 
     log_prior: Tensor
     floor: Tensor
+    base_variance: Tensor
 
     def __init__(
         self, encoder: Encoder, settings: FitSettings, centres: Tensor, smoothness: Tensor, floor: float
@@ -40,12 +41,14 @@ class AdditiveNetwork(nn.Module):
         self.exact = settings.shape.exact
         self.as_in_paper = settings.shape.name != "fast"
         self.table_rows = int(encoder.offsets[-1])
-        self.centres = nn.Parameter(centres.clone())
+        self.centres = nn.Parameter(centres / (1 if self.as_in_paper else MEAN_GAIN))
         self.latent_bias = nn.Parameter(torch.zeros(members, self.sizes[2]))
         start = math.log(STARTING_VARIANCE / (len(encoder.terms) + 1)) / SCALE_GAIN
         self.log_scale = nn.Parameter(torch.full((members, k), start))
         self.register_buffer("log_prior", torch.zeros(members, k))
-        self.register_buffer("floor", torch.tensor(floor))
+        self.register_buffer("floor", torch.tensor([floor]))
+        # The terms hold all the variance above the floor (equation 1), unless there are none.
+        self.register_buffer("base_variance", torch.full((members, k), -100.0 if encoder.terms else 0.0))
 
     def forward(self, batch: Placement | None = None) -> tuple[Tables, Tensor]:
         """Tables in the order that the blocks produce, and where in them each row of the encoder's is.
@@ -53,16 +56,16 @@ class AdditiveNetwork(nn.Module):
         With `exact`, a batch's table holds the networks' outputs on its own rows and nothing else.
         """
         filled = [block(batch if self.exact else None) for block in self.blocks]
-        # The spare row of zeros stands in for table rows that training never reaches.
-        blank = self.centres.new_zeros(1, len(self.centres), sum(self.sizes))
-        terms = self._activate(torch.cat([blank, *(values for _, values in filled)]))
-        intercept = torch.cat([self.centres, self.floor.expand_as(self.centres), self.latent_bias], dim=1)
-        if not filled:
-            intercept = intercept + terms[0]
-        rows = torch.cat([self.log_prior.new_zeros(0, dtype=torch.long), *(rows for rows, _ in filled)])
+        # Until the last line, table rows are the last axis, along which every step below is contiguous.
+        intercept = torch.cat([self.centres, self.base_variance, self.latent_bias], dim=1)[..., None]
+        blank = torch.zeros_like(intercept)  # Stands in for the table rows that training never reaches.
+        values = self._activate(torch.cat([intercept, blank, *(values for _, values in filled)], dim=2))
+        rows = torch.cat([blank.new_zeros(0, dtype=torch.long), *(rows for rows, _ in filled)])
         where = rows.new_ones(self.table_rows)
         where.scatter_reduce_(0, rows, torch.arange(2, len(rows) + 2, device=rows.device), "amax")[0] = 0
-        return Tables(torch.cat([intercept[None], terms]), self.log_prior, self.gate), where
+        return Tables(
+            transposed(values.flatten(0, 1)).unflatten(1, values.shape[:2]), self.log_prior, self.gate
+        ), where
 
     @torch.no_grad()
     def tabulate(self) -> Tables:
@@ -73,12 +76,14 @@ class AdditiveNetwork(nn.Module):
         return Tables(tables.values[where], self.log_prior.clone(), self.gate)
 
     def _activate(self, raw: Tensor) -> Tensor:
-        means, variances, latent = raw.split(self.sizes, dim=2)
+        means, variances, latent = raw.split(self.sizes, dim=1)
+        floor = pad(self.floor, (0, raw.shape[2] - 1))
         if self.as_in_paper:
-            return torch.cat([means, elu(variances) + 1, latent], dim=2)
+            return torch.cat([means, elu(variances) + (1 + floor), latent], dim=1)
         # With a learned scale, a precise target's variance can fall by orders of magnitude in a few steps.
-        variances = softplus(variances) * (SCALE_GAIN * self.log_scale).exp()
-        return torch.cat([MEAN_GAIN * means, variances, LATENT_GAIN * latent], dim=2)
+        scale = (SCALE_GAIN * self.log_scale[..., None]).exp()
+        variances = torch.addcmul(floor, softplus(variances), scale)
+        return torch.cat([MEAN_GAIN * means, variances, LATENT_GAIN * latent], dim=1)
 
 
 def _blocks(encoder: Encoder, settings: FitSettings, smoothness: Tensor, sizes: list[int]) -> nn.ModuleList:

@@ -60,7 +60,7 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
         clean = out_of_bag(ensemble, task, trained.members)
 
     predictors, histories, by_k = {"ensemble": ensemble}, [trained.history], np.empty((0, 3))
-    sample = _sample(task, settings.seed)
+    sample, widening = _sample(task, settings.seed), 1.0
     if settings.predictor == "glassbox":
         # NAMs average to a NAM exactly, but members that each dropped a different twin average to both.
         if settings.model.name == "nam" and not plan.concurvity.any():
@@ -68,9 +68,11 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
         else:
             distilled = distil(ensemble, task, plan, settings, progress)
             box, by_k = distilled.tables, distilled.by_k
-            histories.append(distilled.trained.history)
+            histories.append(distilled.history)
             if settings.model.name == "nam":
                 box = _with_variance(box, max(clean.error(2), task.floor))
+            else:
+                box = _widened(box, widening := clean.widening(), task.floor)
         predictors["glassbox"] = _tidied(box, task, sample)
     elif ensemble.k == 1:
         predictors["ensemble"] = centred(ensemble, task.encoder, sample.support(ensemble.averaged()))
@@ -82,6 +84,7 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
         **{
             name: round(float(getattr(plan, name)[0]), 6) for name in ("smoothness", "sparsity", "concurvity")
         },
+        "widening": round(widening, 3),
         "variance_floor": scale.floor,
         "best_step": float(trained.best_steps.median()),
         "diverged": len(lost),
@@ -125,6 +128,15 @@ def _with_variance(tables: Tables, variance: float) -> Tables:
     values = tables.values.clone()
     values[..., 1:] = 0
     values[0, :, 1] = variance
+    return replace(tables, values=values)
+
+
+def _widened(tables: Tables, factor: float, floor: float) -> Tables:
+    """With all variance above the floor scaled by the factor's square."""
+    values = tables.values.clone()
+    variances = values[..., tables.k : 2 * tables.k]
+    variances *= factor**2
+    variances[0] += floor * (1 - factor**2)
     return replace(tables, values=values)
 
 

@@ -3,24 +3,24 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
 from mnam.model.modes import Modes
 from mnam.model.tables import Tables
 from mnam.settings import FitSettings, GateSettings, RegularizerSettings, ShapeSettings, TrainerSettings
+from mnam.training.draws import draws
 from mnam.training.runner import Trained, train
 from mnam.training.task import Plan, Progress, Task
 
-RESTARTS = 4
+RESTARTS = 2
 JUDGING_ROWS = 12_000
-JITTER = 0.02
-STEPS = 1.0
-BATCH = 768
-RATE = 0.035
-SMOOTH = 0.5
-CRPS_TOLERANCE = 0.01
-NLL_TOLERANCE = 0.02
+LEARNING_RATE = 0.02
+MEAN_ERROR = 12.0
+"""The pool's mean is known without noise, so its error can count for much more than in the ensemble."""
+CRPS_TOLERANCE = 0.005
+NLL_TOLERANCE = 0.015
 
 
 @dataclass(frozen=True)
@@ -29,40 +29,57 @@ class GlassBox:
 
     tables: Tables
     by_k: np.ndarray
-    trained: Trained
+    history: pd.DataFrame
 
 
 def distil(ensemble: Tables, task: Task, plan: Plan, settings: FitSettings, progress: Progress) -> GlassBox:
     """Train candidates side by side as members, each pruned to its own size, and keep the best.
 
-    They never see a real target. The pool has seen most training rows, so only its own draws are a fair test.
+    With k=auto, a short run of every size comes first. Candidates never see a real target, and are judged
+    on fresh draws: the pool has seen most training rows, so those would be no fair test.
     """
-    most = settings.final_modes or plan.starting_modes
-    sizes = list(range(1, most + 1)) if settings.final_modes is None else [most] * RESTARTS
-    steps = int(STEPS * plan.steps) if settings.trainer.schedule == "one_cycle" else 1000
+    steps = plan.steps if settings.trainer.schedule == "one_cycle" else 600
     plan = replace(
-        plan.repeated(len(sizes)),
-        stage="glass box",
-        steps=steps,
-        batch_size=max(BATCH, min(plan.batch_size, 2048)),
-        learning_rate=RATE,
-        final_modes=torch.tensor(sizes),
+        plan.repeated(1),
+        steps=round(steps * (1.25 if len(task) > 4000 else 1.75)),
+        batch_size=max(min(2 * plan.batch_size, 2048), 512),
+        learning_rate=LEARNING_RATE,
         prune_freely=False,
-        smoothness=torch.full((len(sizes),), SMOOTH),
-        sparsity=torch.zeros(len(sizes)),
+        smoothness=plan.smoothness[:1].clamp(max=1.25),
+        sparsity=torch.zeros(1),
     )
     generator = torch.Generator().manual_seed(plan.seed)
-    rows = int(np.clip(plan.steps * plan.batch_size // 3, 10_000, 2e7 // (len(task.encoder.terms) + 20)))
-    lesson = _draws(ensemble, task, rows, len(sizes), generator)
-    trained = train(lesson, plan, _student_settings(settings), progress)
+    rows = int(np.clip(plan.steps * plan.batch_size // 8, 4000, 2e7 // (len(task.encoder.terms) + 20)))
+    # Swapping values between rows breaks the very correlations that the concurvity penalty works on.
+    swaps = 0.0 if plan.concurvity.any() else 0.4 * min(1500 / len(task), 1)
+    lesson = draws(ensemble, task, rows, swaps, generator)
+    test = draws(ensemble, task, min(JUDGING_ROWS, rows), swaps, generator)
+    blur = float((test.target - test.expected).abs().mean()) / 2
+    student = _student_settings(settings)
 
-    test = _draws(ensemble, task, min(JUDGING_ROWS, rows), 1, generator)
-    scores = _scores(trained.tables.modes(test.place(slice(None))), test.target, settings, generator)
-    kept = torch.tensor(sizes)[trained.members]
-    best_of_size = torch.stack([scores[0].masked_fill(kept != k, torch.inf).argmin() for k in kept.unique()])
-    by_k = torch.cat([kept[None], scores])[:, best_of_size].T.double().numpy()
-    winner = best_of_size[fewest_modes(by_k, len(task), len(task.encoder.terms))]
-    return GlassBox(trained.tables.select(winner[None]).without_pruned(), by_k, trained)
+    def compete(sizes: list[int], plan: Plan) -> tuple[Trained, np.ndarray]:
+        plan = replace(plan.repeated(len(sizes)), final_modes=torch.tensor(sizes))
+        trained = train(
+            replace(lesson, held_out=lesson.held_out.expand(len(sizes), -1)), plan, student, progress
+        )
+        scores = _scores(trained.tables.modes(test.place(slice(None))), test.target, blur, settings)
+        return trained, np.column_stack([plan.final_modes[trained.members], scores])
+
+    rivals, by_k, k = [], None, settings.final_modes
+    if k is None:
+        short = replace(
+            plan, stage="choosing k", steps=min(plan.steps // 2 + 1, 500), batch_size=plan.batch_size // 2
+        )
+        trained, by_k = compete(list(range(1, plan.starting_modes + 1)), replace(short, learning_rate=0.03))
+        fewest = fewest_modes(by_k, len(task), len(task.encoder.terms))
+        rivals.append((by_k[fewest], trained.tables, fewest))
+        k = int(by_k[fewest, 0])
+    plan = replace(plan, stage="glass box", starting_modes=1 if k == 1 else plan.starting_modes)
+    trained, scores = compete([k] * RESTARTS, plan)
+    rivals += [(score, trained.tables, member) for member, score in enumerate(scores)]
+    score, tables, member = min(rivals, key=lambda rival: np.log(rival[0][1]) + rival[0][2])
+    box = tables.select(torch.tensor([member])).without_pruned()
+    return GlassBox(box, score[None] if by_k is None else by_k, trained.history)
 
 
 def fewest_modes(by_k: np.ndarray, rows: int, terms: int) -> int:
@@ -71,7 +88,7 @@ def fewest_modes(by_k: np.ndarray, rows: int, terms: int) -> int:
     The pool has learnt some of its training rows' noise, and more modes can imitate more of it. So the
     tolerances widen by about what a mode's parameters gain by chance on this many rows.
     """
-    chance = min(3 * (terms + 3) / rows, 0.1)
+    chance = min(1.5 * (terms + 3) / rows, 0.3)
     _, crps, nll = by_k.T
     excess = np.maximum(
         (crps / crps.min() - 1) / (CRPS_TOLERANCE + chance / 2), (nll - nll.min()) / (NLL_TOLERANCE + chance)
@@ -79,53 +96,18 @@ def fewest_modes(by_k: np.ndarray, rows: int, terms: int) -> int:
     return int(np.argmax(excess <= max(1, excess.min())))
 
 
-def _scores(modes: Modes, target: Tensor, settings: FitSettings, generator: torch.Generator) -> Tensor:
-    """Each candidate's CRPS, and its NLL once target and prediction are blurred alike: (2, candidates).
+def _scores(modes: Modes, target: Tensor, blur: float, settings: FitSettings) -> np.ndarray:
+    """Each candidate's CRPS, and its NLL once target and prediction are blurred alike: (candidates, 2).
 
     CRPS hardly notices a rare mode, and NLL does. The blur keeps NLL from rewarding a spike on a point mass.
     """
     if settings.model.name == "nam":
-        modes = replace(
-            modes, variances=(modes.means - target).square().mean(2, keepdim=True).expand_as(modes.means)
-        )
+        errors = (modes.means - target).square().mean(dim=2, keepdim=True)
+        modes = replace(modes, variances=errors.expand_as(modes.means) + 1e-12)
     crps = modes.crps(target).mean(dim=1)
-    blur = crps.min()
-    blurred = replace(modes, variances=modes.variances + blur**2)
-    return torch.stack(
-        [crps, blurred.nll(target + blur * torch.randn(len(target), generator=generator)).mean(1)]
-    )
-
-
-def _draws(ensemble: Tables, task: Task, rows: int, candidates: int, generator: torch.Generator) -> Task:
-    """Training rows with their numbers jittered, and targets drawn from the pool."""
-    ladder = task.weights.double().cumsum(0)
-    picks = torch.searchsorted(ladder, ladder[-1] * torch.rand(rows, generator=generator, dtype=ladder.dtype))
-    positions = task.positions[picks]
-    last = torch.tensor([len(term.knots) - 1.0 for term in task.encoder.terms])
-    is_dense = torch.tensor([term.kind == "number" and len(term.knots) > 16 for term in task.encoder.terms])
-    moved = positions + JITTER * last * torch.randn(positions.shape, generator=generator)
-    positions = torch.where(
-        is_dense.bool() & (positions <= last), moved.clamp(torch.zeros_like(last), last), positions
-    )
-
-    held_out = (torch.arange(rows) < rows // 20).expand(candidates, -1)
-    drawn = Task(
-        task.encoder, positions, torch.empty(rows), torch.empty(rows), torch.ones(rows), held_out, task.floor
-    )
-    for start in range(0, rows, 2048):
-        block = slice(start, start + 2048)
-        modes = ensemble.modes(drawn.place(block))
-        drawn.expected[block] = modes.mean().mean(dim=0)
-        drawn.target[block] = _sample(modes, generator)
-    return drawn
-
-
-def _sample(modes: Modes, generator: torch.Generator) -> Tensor:
-    members, _, count = modes.means.shape
-    member, row = torch.randint(members, (count,), generator=generator), torch.arange(count)
-    mode = torch.multinomial(modes.log_weights[member, :, row].exp(), 1, generator=generator)[:, 0]
-    noise = torch.randn(count, generator=generator)
-    return modes.means[member, mode, row] + noise * modes.variances[member, mode, row].sqrt()
+    noise = blur * torch.randn(len(target), generator=torch.Generator().manual_seed(0))
+    nll = replace(modes, variances=modes.variances + blur**2).nll(target + noise).mean(dim=1)
+    return torch.stack([crps, nll], dim=1).double().numpy()
 
 
 def _student_settings(settings: FitSettings) -> FitSettings:
@@ -136,7 +118,7 @@ def _student_settings(settings: FitSettings) -> FitSettings:
         algorithm="st",
         gate_weight=1.0,
         gate=GateSettings(),
-        shape=replace(settings.shape, exact=False) if settings.shape.plugin else ShapeSettings(),
-        regularizer=RegularizerSettings(plugin=own.plugin),
+        shape=replace(settings.shape, exact=False) if settings.shape.plugin else ShapeSettings(hidden=(40,)),
+        regularizer=RegularizerSettings(plugin=own.plugin, mean_error=MEAN_ERROR),
         trainer=TrainerSettings(settings.trainer.name),
     )

@@ -42,7 +42,7 @@ def mean_error(modes: Modes, target: Tensor) -> Tensor:
     The likelihood barely minds where a far mode sits while the gate gives it little weight, but the mean
     and CRPS do. This is a proper score too, so the true distribution still minimises the sum.
     """
-    weights = modes.log_weights.exp()
+    weights = modes.weights()
     weighted = weights * modes.means
     mean = weighted.sum(dim=1)
     with torch.no_grad():

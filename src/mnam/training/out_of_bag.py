@@ -15,9 +15,10 @@ MOST_MEMBERS = 4
 
 @dataclass(frozen=True)
 class OutOfBag:
-    """Each row's own small pool, as one member. `weights` (rows,) sum to 1."""
+    """Each row's own small pool, as one member with k modes from each. `weights` (rows,) sum to 1."""
 
     modes: Modes
+    k: int
     target: Tensor
     weights: Tensor
 
@@ -27,6 +28,33 @@ class OutOfBag:
     def error(self, power: int) -> float:
         """The mean absolute (1) or squared (2) error of the mean."""
         return float((self.modes.mean()[0] - self.target).abs() ** power @ self.weights)
+
+    def widening(self) -> float:
+        """By what factor the deviations of a large pool are too small, judged by its 90% interval.
+
+        A member's spread already includes its own error, so a pool, which averages that error away and
+        adds it to its spread, is too wide. No row is clean for the whole pool: the miss is measured for
+        pools of one and of two members, and carried on to many, in 1 / members. Few rows are trusted little.
+        """
+        weights, means, variances = self.modes.weights()[0], self.modes.means[0], self.modes.variances[0]
+        if len(weights) < 2 * self.k:
+            return 1.0
+        below = weights * torch.special.ndtr((self.target - means) / variances.sqrt())
+        below, mass = (x[: 2 * self.k].unflatten(0, (2, -1)).sum(dim=1) for x in (below, weights))
+        paired = mass[1] > 0
+        levels, row_weights = below[:, paired] / mass[:, paired], self.weights[paired]
+        one = _tail(levels.flatten(), row_weights.repeat(2))
+        two = _tail(levels.mean(dim=0), row_weights)
+        rows = float(row_weights.sum() ** 2 / row_weights.square().sum())
+        return min(max(two * two / one, 0.5), 2.0) ** (rows / (rows + 600))
+
+
+def _tail(levels: Tensor, weights: Tensor) -> float:
+    """The mean of the 85th to 95th percentiles of |z|, over what a calibrated CDF's `levels` would give."""
+    percentiles = torch.linspace(0.85, 0.95, 11)
+    z, order = torch.special.ndtri(levels.clamp(1e-6, 1 - 1e-6)).abs().sort()
+    at = torch.searchsorted(weights[order].cumsum(0), percentiles * weights.sum()).clamp(max=len(z) - 1)
+    return max(float(z[at].mean() / torch.special.ndtri((1 + percentiles) / 2).mean()), 1e-3)
 
 
 def out_of_bag(tables: Tables, task: Task, members: Tensor) -> OutOfBag:
@@ -47,4 +75,6 @@ def out_of_bag(tables: Tables, task: Task, members: Tensor) -> OutOfBag:
         )
         blocks.append(torch.stack([means, variances, log_weights + log_share[:, None, block]]).flatten(1, 2))
     weights = task.weights[rows]
-    return OutOfBag(Modes(*torch.cat(blocks, dim=2)[:, None]), task.target[rows], weights / weights.sum())
+    return OutOfBag(
+        Modes(*torch.cat(blocks, dim=2)[:, None]), tables.k, task.target[rows], weights / weights.sum()
+    )

@@ -27,15 +27,14 @@ def plan_for(rows: int, settings: FitSettings) -> Plan:
     steps = _by_rows(rows, {100: 200, 1_000: 400, 16_000: 600, 100_000: 1500, 1_000_000: 2500})
     if trainer.epochs:
         steps = trainer.epochs * (rows // batch)
-    smoothness = _given(settings.shape.smoothness, _by_rows(rows, {1_000: 1.75, 5_000: 1.0, 16_000: 0.5}))
     return Plan(
         stage="ensemble",
         steps=int(_given(settings.steps, steps)),
         batch_size=batch,
         learning_rate=_given(settings.learning_rate, 0.035 if settings.shape.name == "fast" else 0.01),
         starting_modes=settings.starting_modes,
-        smoothness=torch.tensor([smoothness], dtype=torch.float32),
-        sparsity=torch.tensor([_given(regularizer.sparsity, 0.0)], dtype=torch.float32),
+        smoothness=torch.tensor([_given(settings.shape.smoothness, 1.0)], dtype=torch.float32),
+        sparsity=torch.tensor([regularizer.sparsity], dtype=torch.float32),
         concurvity=torch.tensor([_given(regularizer.concurvity, 0.0)], dtype=torch.float32),
         final_modes=torch.tensor([settings.final_modes or settings.starting_modes]),
         prune_freely=settings.final_modes is None,

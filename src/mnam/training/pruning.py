@@ -15,7 +15,7 @@ def merge_costs(modes: Modes, validation: Validation, active: Tensor) -> Tensor:
     log_density = -modes.gaussian_nll(validation.target)
     log_joint = modes.log_weights + log_density
     log_total = log_joint.logsumexp(dim=1, keepdim=True)
-    remainder = (1 - (log_joint - log_total).exp()).clamp(min=0)
+    remainder = (1 - log_joint.softmax(dim=1)).clamp(min=0)
     costs = []
     for i in range(active.shape[1]):
         handed_over = (modes.log_weights[:, i, None] + log_density - log_total).clamp(-50, 50).exp()
@@ -34,7 +34,7 @@ def merge_cheapest(
     merging = (required & cost.isfinite()) | (cost < free_below)
     members = merging.nonzero()[:, 0]
     gone, heir = pair[members] // k, pair[members] % k
-    shares = (modes.log_weights.exp() * validation.weights[:, None]).sum(dim=2) + 1e-6
+    shares = (modes.weights() * validation.weights[:, None]).sum(dim=2) + 1e-6
     log_prior[members, heir] += (shares[members, gone] / shares[members, heir]).log1p().clamp(max=3)
     log_prior[members, gone] = PRUNED
     return merging
