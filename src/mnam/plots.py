@@ -8,31 +8,37 @@ import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from mnam.data.dataset import Dataset
 from mnam.data.names import listing
 from mnam.data.schema import Schema
 from mnam.errors import InputError
 from mnam.estimator import MNAMRegressor
-from mnam.evaluation.metrics import Scorer
 from mnam.explain.curves import PARTS
-from mnam.reporting import calibration as calibrating
 from mnam.reporting import curve_figures, figures
-from mnam.reporting.view import View
+from mnam.reporting.evidence import Evidence, given_evidence
+from mnam.reporting.report import Report, render
+from mnam.reporting.view import View, view_of
 
 Subgroup = Mapping[str, Any]
 
 
 def curves(
-    model: MNAMRegressor, terms: str | Sequence[str] | None = None, part: str = "mean", spread: bool = False
+    model: MNAMRegressor,
+    terms: str | Sequence[str] | None = None,
+    part: str = "mean",
+    spread: bool = False,
+    level: bool | None = None,
 ) -> Figure:
     """Each mode's curve for these terms, or for the twelve that matter most.
 
     `part` is "mean", "variance" or "logit". `spread` adds each mode's own deviation as dotted lines.
+    `level` adds each mode's base level to its means; by default it does when there are several modes.
     """
     view = View(model._model())
     if part not in PARTS:
         raise InputError(f"part must be one of {listing(PARTS)}, not '{part}'.")
     chosen = None if terms is None else [_index(view, name) for name in np.ravel(terms)]
-    return curve_figures.curves_figure(view, chosen, part, spread)
+    return curve_figures.curves_figure(view, chosen, part, spread, level)
 
 
 def activation(model: MNAMRegressor, term: str, where: Subgroup | Sequence[Subgroup] | None = None) -> Figure:
@@ -62,8 +68,8 @@ def concurvity(model: MNAMRegressor) -> Figure:
 
 def calibration(model: MNAMRegressor, X: Any, y: ArrayLike) -> Figure:
     """Promised against actual coverage, and predicted against actual means. Give it held-out rows."""
-    scorer = _scored(model, X, y)
-    found = calibrating.calibration(scorer.rows().assign(weight=1.0), scorer.target)
+    found = given_evidence(model._model(), _dataset(model, X, y)).calibration
+    assert found is not None
     return figures.calibration_figure(found, model._model().target.name)
 
 
@@ -78,14 +84,25 @@ def explanation(model: MNAMRegressor, X: Any = None, row: int = 0) -> Figure:
     return figures.row_figure(view, view.model.encoder.encode(features.iloc[[row]])[0])
 
 
-def _scored(model: MNAMRegressor, X: Any, y: ArrayLike) -> Scorer:
+def report(model: MNAMRegressor, X: Any = None, y: ArrayLike | None = None) -> Report:
+    """The interactive page. It shows in a notebook, and has `html` and `save(path)`.
+
+    With X and y, which should be held-out rows, it has scores and calibration too.
+    """
+    fitted = model._model()
+    if X is None and y is None:
+        return render(View(fitted), Evidence(fitted.target.name, notes=fitted.notes))
+    if X is None or y is None:
+        raise InputError("Give both X and y, or neither.")
+    data = _dataset(model, X, y)
+    return render(view_of(fitted, data), given_evidence(fitted, data))
+
+
+def _dataset(model: MNAMRegressor, X: Any, y: ArrayLike) -> Dataset:
     features, target = model._features(X), np.asarray(y, dtype=float).ravel()
     if len(target) != len(features) or not len(target) or not np.isfinite(target).all():
         raise InputError(f"y must hold one finite number for each of the {len(features):,} rows of X.")
-    scorer = Scorer(target, None, point=False)
-    for block in model._model().blocks(features):
-        scorer.add(block)
-    return scorer
+    return Dataset(features, target, model._model().target.name)
 
 
 def _index(view: View, name: object) -> int:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from mnam.data.encoding import Encoder
 from mnam.data.terms import Term
 from mnam.explain.curves import values_in_units
 from mnam.fitted import Fitted
@@ -47,54 +48,86 @@ def modes(model: Fitted) -> pd.DataFrame:
             "group": groups(model),
             "overlap": (findings.overlap * (1 - np.eye(model.n_modes))).max(axis=1),
             "agreement": findings.agreement.astype(float),
-            "selected_by": ["; ".join(selectors(model, [mode])["where"]) for mode in range(model.n_modes)],
+            "selected_by": ["; ".join(table["where"]) for table in reasons(model)],
         }
     )
 
 
-def selectors(model: Fitted, chosen: list[int], most: int = 3) -> pd.DataFrame:
-    """The terms that best tell the rows of these modes from the rest, as plain conditions.
+def reasons(model: Fitted) -> list[pd.DataFrame]:
+    """Each mode's `selectors`. Where modes have the same first one, a last line tells them apart.
 
-    For each: `where`, the modes' share of the rows `inside` and `outside` that condition, and
-    `strength`, the share of the variance of belonging that it explains. These are associations.
+    That line is measured on the rows of those modes only, which its `among` lists.
     """
+    tables = [selectors(model, [mode]).assign(among=None) for mode in range(model.n_modes)]
+    firsts = ["".join(table["where"][:1]) for table in tables]
+    for mode, table in enumerate(tables):
+        rivals = [other for other, first in enumerate(firsts) if first and first == firsts[mode]]
+        for line in selectors(model, [mode], 1, rivals).to_dict("records") if len(rivals) > 1 else ():
+            if line["term"] not in set(table["term"]):
+                tables[mode] = pd.DataFrame([*table.to_dict("records"), line | {"among": rivals}])
+    return tables
+
+
+def selectors(
+    model: Fitted, chosen: list[int], most: int = 3, among: list[int] | None = None
+) -> pd.DataFrame:
+    """The `conditions` that best tell the rows of these modes from the rest, or from those `among`."""
     support = model.readable()[1].support.astype(float)
+    total = support[:, among or slice(None)].sum(axis=1)
+    return conditions(model.encoder, support[:, chosen].sum(axis=1), total).head(most)
+
+
+def conditions(encoder: Encoder, own: np.ndarray, total: np.ndarray) -> pd.DataFrame:
+    """Plain conditions that tell some rows from the rest, given both counts for each table row.
+
+    For each: `where`, the share of such rows `inside` and `outside` that condition, and `strength`, the
+    share of the variance of belonging that it explains. The best is first. These are associations.
+    """
+    share = own[0] / max(total[0], 1e-9)
+    # No condition explains more than all of its term's table rows do, which rules most terms out at once.
+    explained = np.add.reduceat(
+        (own - share * total) ** 2 / total.clip(min=1e-9), np.r_[0, encoder.offsets[:-1]]
+    )
     lines = []
-    for index, term in enumerate(model.encoder.terms):
-        rows = support[model.encoder.rows(index)]
-        lines.append((term.name, *_best_condition(term, rows[:, chosen].sum(axis=1), rows.sum(axis=1))))
+    for index in np.flatnonzero(explained[1:] > SELECTS * total[0] * share * (1 - share)).tolist():
+        term, rows = encoder.terms[index], encoder.rows(index)
+        lines.append((term.name, *_best_condition(term, own[rows], total[rows])))
     table = pd.DataFrame(lines, columns=["term", "where", "inside", "outside", "strength"])
-    table = table[table["strength"] >= SELECTS]
-    return table.sort_values("strength", ascending=False, ignore_index=True).head(most)
+    return table[table["strength"] >= SELECTS].sort_values("strength", ascending=False, ignore_index=True)
 
 
 def _best_condition(term: Term, own: np.ndarray, total: np.ndarray) -> tuple[str, float, float, float]:
-    """The best of: a number below or above a knot, the few levels where the modes are commonest, a gap."""
+    """The best of: a number below or above a knot, the few levels where the rows are commonest, a gap."""
     n, share = term.missing_row, own.sum() / total.sum()
     if term.kind == "category":
         order = np.argsort(-(own[:n] - share * total[:n]))[:4]
-        sets = [order[: i + 1] for i in range(len(order))]
-        texts = [f"is {' or '.join(term.levels[level] for level in chosen)}" for chosen in sets]
         sums = np.stack([own[order].cumsum(), total[order].cumsum()])
     else:
         below = np.stack([own[:n].cumsum(), total[:n].cumsum()])
-        texts = [f"is at most {knot_label(term, x)}" for x in term.knots]
-        texts += [f"is over {knot_label(term, x)}" for x in term.knots]
         sums = np.concatenate([below, below[:, -1:] - below], axis=1)
     served, rows = np.append(sums, [[own[n]], [total[n]]], axis=1)
     inside, outside = served / rows.clip(min=1e-9), (own.sum() - served) / (total.sum() - rows).clip(min=1e-9)
     part = rows / total.sum()
     strength = (inside - outside).clip(min=0) ** 2 * part * (1 - part) / max(share * (1 - share), 1e-9)
+    # A trend's rows are shared between the two ends of its span, so its counts locate nothing.
+    strength *= term.kind != "trend"
     best = int(strength.argmax())
-    return f"{term.name} {[*texts, 'is missing'][best]}", inside[best], outside[best], strength[best]
+    if best == len(strength) - 1:
+        text = "missing"
+    elif term.kind == "category":
+        text = " or ".join(term.levels[level] for level in order[: best + 1])
+    else:
+        text = f"{'at most' if best < n else 'over'} {number_label(term.knots[best % n], is_date(term))}"
+    return f"{term.name} is {text}", inside[best], outside[best], strength[best]
 
 
-def knot_label(term: Term, x: float) -> str:
-    return number_label(x, term.part == "date" and term.kind != "phase")
+def is_date(term: Term) -> bool:
+    """Whether the term's knots are moments, in hours since 1970."""
+    return term.part == "date" and term.kind != "phase"
 
 
-def number_label(x: float, is_date: bool = False) -> str:
+def number_label(x: float, as_date: bool = False) -> str:
     """A number, or hours since 1970, as the user would write it."""
-    if is_date:
+    if as_date:
         return str(np.datetime64(round(x), "h").astype("datetime64[D]"))
     return f"{x:,.0f}" if 1000 <= abs(x) < 1e15 else f"{x:.4g}"

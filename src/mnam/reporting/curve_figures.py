@@ -17,6 +17,7 @@ from mnam.reporting.view import Curve, View, colour
 MOST_PANELS = 12
 TITLES = {
     "mean": "Effect on {}",
+    "level": "{} along each term",
     "variance": "Variance added to {}",
     "logit": "Effect on the log-odds of each mode of {}",
 }
@@ -24,24 +25,34 @@ FAINT = 0.1
 
 
 def curves_figure(
-    view: View, terms: Sequence[int] | None = None, part: str = "mean", spread: bool = False
+    view: View,
+    terms: Sequence[int] | None = None,
+    part: str = "mean",
+    spread: bool = False,
+    level: bool | None = None,
 ) -> Figure:
-    """A panel for each term, by default the most important. `spread` adds each mode's own deviation."""
+    """A panel for each term, by default the most important.
+
+    `spread` adds each mode's own deviation, and `level` its base level, which by default several modes get.
+    """
     terms = view.ranking[:MOST_PANELS] if terms is None else terms
-    title = TITLES[part].format(plain(view.model.target.name, 30))
+    level = part == "mean" and (view.model.n_modes > 1 if level is None else level)
+    title = TITLES["level" if level else part].format(plain(view.model.target.name, 30))
     title += ": one member, not the ensemble" if view.is_member else ""
     figure, axes = panels(len(terms), title)
     spread = spread and part == "mean"
     for own, index in zip(axes, terms, strict=True):
         curve = view.curve(index)
         y, band = curve.values[..., PARTS.index(part)], 2 * curve.se * (part == "mean")
+        y = y + level * view.values[0, :, 0]
         _lines(own, curve, y, curve.presence, np.full_like(y, 1.7), band)
         for sign in (-1, 1) if spread else ():
             _lines(own, curve, y + sign * curve.std, curve.presence, np.ones_like(y), dotted=True)
-        reach = np.maximum(band, curve.std * spread)
+        reach = np.maximum(band / 2, curve.std * spread)
         _frame(own, curve, np.stack([y - reach, y + reach])[:, curve.presence >= curve.presence.max() / 2])
         own.axhline(0, color=RULE, lw=0.8, zorder=0)
-        heading(own, plain(curve.name, 34))
+        heading(own, plain(curve.name, 22 if curve.note else 34))
+        own.set_title(curve.note, loc="right", size=7, color=MUTED, y=1.03)
     keys = _mode_keys(view)
     if part == "mean":
         keys["curve's uncertainty"] = {"color": MUTED, "alpha": 0.2, "lw": 7}

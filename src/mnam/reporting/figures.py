@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from scipy.stats import norm
 
-from mnam.explain.concurvity import correlation_tables
 from mnam.explain.modes import modes, number_label
 from mnam.reporting.calibration import Calibration
 from mnam.reporting.canvas import INK, MUTED, RULE, heading, legend, panels, plain
@@ -37,11 +36,11 @@ def importances_figure(view: View) -> Figure:
 
 def modes_figure(view: View) -> Figure:
     table, target = modes(view.model), plain(view.model.target.name, 30)
-    size = (3.6, 1.3 + 0.45 * len(table))
+    size = (3.6, 1.3 + 0.55 * len(table))
     figure, axes = panels(2, f"The modes of {target}", size, left=2.6)
     paints = [colour(mode) for mode in table["mode"]]
     _bars(axes[0], [], 100 * table["share"], paints)
-    reasons = [plain(text.split("; ")[0], 38) for text in table["selected_by"]]
+    reasons = ["\n".join(plain(x, 38) for x in text.split("; ")[:2]) for text in table["selected_by"]]
     axes[0].set_yticks(table["mode"], [f"Mode {i}\n{text}".strip() for i, text in enumerate(reasons)])
     axes[0].set_xlabel("% of rows")
     axes[1].hlines(table["mode"], table["mean"] - table["std"], table["mean"] + table["std"], paints, lw=3)
@@ -64,11 +63,11 @@ def calibration_figure(found: Calibration, target: str) -> Figure:
 
 def concurvity_figure(view: View) -> Figure:
     figure, axes = panels(2, "Absolute correlation between terms", (3.9, 4.05), left=1.5, bottom=1.2)
-    tables = correlation_tables(view.model)
-    names = [name for name in view.importances["term"] if name in tables[0].index][:MOST_CORRELATED]
+    tables = view.correlations(MOST_CORRELATED)
+    names = list(tables[0].index)
     labels = [plain(name, 20) for name in names]
     for own, table, title in zip(axes, tables, ("of the features", "of their contributions"), strict=True):
-        cells = np.where(np.eye(len(names)), np.nan, table.loc[names, names].to_numpy(float))
+        cells = np.where(np.eye(len(names)), np.nan, table.to_numpy(float))
         own.pcolormesh(cells if names else [[np.nan]], cmap="Blues", vmin=0, vmax=1, ec="white", lw=0.5)
         for row, column in np.argwhere(cells >= 0.3):
             ink = "white" if (x := cells[row, column]) > 0.6 else INK

@@ -1,9 +1,25 @@
 """The pictures and the report of a run."""
 
+import warnings
 from pathlib import Path
 
 from mnam.evaluation.results import Results
+from mnam.reporting.curve_figures import curves_figure
+from mnam.reporting.evidence import run_evidence
+from mnam.reporting.figures import training_figure
+from mnam.reporting.report import render
+from mnam.reporting.view import view_of
 
 
 def write_pages(results: Results, folder: Path) -> None:
     """Write the run's figures, and `report.html` if it is wanted."""
+    view = results.model and view_of(results.model, results.table.dataset)
+    with warnings.catch_warnings():
+        # Matplotlib's own font lacks many scripts. The report shows such names in the browser's fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        if results.folds and len(history := results.history()):
+            training_figure(history).savefig(folder / "training.png")
+        if view:
+            curves_figure(view).savefig(folder / "curves.png")
+    if results.settings.report:
+        render(view, run_evidence(results)).save(folder / "report.html")

@@ -10,8 +10,10 @@ import torch
 from mnam.data.dataset import Dataset
 from mnam.data.terms import Term
 from mnam.explain.centring import centred
+from mnam.explain.concurvity import correlation_tables, entangled_pairs
 from mnam.explain.curves import importances, values_in_units
-from mnam.explain.findings import COMPARISON_ROWS, Sample, measure
+from mnam.explain.findings import Sample, measure
+from mnam.explain.modes import is_date
 from mnam.fitted import Fitted
 from mnam.model.gates import AdditiveGate
 from mnam.model.lookup import Placement
@@ -22,6 +24,7 @@ MOST_KNOTS = 256
 MOST_LEVELS = 12
 RARE_LEVEL = 3
 """A level with fewer rows than this says little, and may be somebody's name."""
+MOST_CELLS = 600_000
 BINS = 32
 TAIL = 0.005
 
@@ -30,6 +33,7 @@ TAIL = 0.005
 class Curve:
     """One term at the points that are drawn: a line through the first `joined`, then a dot for each label.
 
+    `positions` are among the term's table rows.
     `values` is (points, k, 3): mean, variance and logit. `se` is the mean curve's uncertainty, `std` the
     mode's own spread, and `presence` runs from 0, where a mode has no rows, to 1: all (points, k).
     `bars` has a line (left, right, each mode's rows) for each bar of the histogram.
@@ -38,6 +42,7 @@ class Curve:
     name: str
     is_date: bool
     x: np.ndarray
+    positions: np.ndarray
     joined: int
     labels: tuple[str, ...]
     values: np.ndarray
@@ -82,6 +87,14 @@ class View:
         """A made-up row's position among each term's table rows: the median, or the commonest level."""
         return np.array([_typical(term) for term in self.model.encoder.terms], dtype=float)
 
+    def correlations(self, most: int) -> list[pd.DataFrame]:
+        """Those of the features and of their contributions, for the most entangled and most important terms."""
+        tables = correlation_tables(self.model)
+        entangled = {name for pair in entangled_pairs(self.model)[: most // 2] for name in pair[:2]}
+        ranked = [self.names[index] for index in self.ranking if self.names[index] in tables[0].index]
+        names = sorted(sorted(ranked, key=lambda name: name not in entangled)[:most], key=ranked.index)
+        return [table.loc[names, names] for table in tables]
+
     def parts(self, positions: np.ndarray) -> np.ndarray:
         """Each term's part of each mode for one row: (terms, k, 3)."""
         return _between(self.values, self.model.encoder.offsets[:-1] + positions)
@@ -92,7 +105,8 @@ class View:
         all_support = findings.support[rows].astype(float)
         positions, support, note = (_levels if term.kind == "category" else _knots)(term, all_support)
         if term.kind == "category":
-            x, joined, labels = np.arange(len(positions)), 0, [term.levels[i] for i in positions]
+            x, joined = np.arange(len(positions)), 0
+            labels = [term.levels[i] if term.counts[i] >= RARE_LEVEL else "(a rare level)" for i in positions]
         else:
             x, joined, labels = _between(np.array(term.knots), positions), len(positions), []
         bars, nearby = _bars(x, support, joined), _nearby(support, joined)
@@ -108,8 +122,9 @@ class View:
         local_share = nearby / nearby.sum(axis=1, keepdims=True).clip(min=1e-9)
         return Curve(
             name=term.name,
-            is_date=term.part == "date" and term.kind != "phase",
+            is_date=is_date(term),
             x=x.astype(float),
+            positions=positions,
             joined=joined,
             labels=tuple(labels),
             values=values,
@@ -132,12 +147,7 @@ def view_of(model: Fitted, data: Dataset) -> View:
     if model.findings is not None:
         return View(model)
     ensemble = model.predictors["ensemble"]
-    member, step = ensemble.select(torch.tensor([0])).without_pruned(), len(data) // COMPARISON_ROWS + 1
-    data = data.take(np.arange(0, len(data), step))
-    positions, offsets = map(torch.from_numpy, (model.encoder.encode(data.features), model.encoder.offsets))
-    weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.mean()
-    target = torch.from_numpy(model.target.standardise(data.target))
-    sample = Sample(Placement.of(positions, offsets[:-1]), target, torch.tensor(step * weights).float())
+    member, sample = ensemble.select(torch.tensor([0])).without_pruned(), sample_of(model, data)
     findings = measure(member, ensemble, model.encoder, sample, np.empty((0, 3)))
     means, variances, _ = member.parts()
     gateless = Tables(
@@ -145,6 +155,21 @@ def view_of(model: Fitted, data: Dataset) -> View:
     )
     tables = centred(gateless, model.encoder, torch.from_numpy(findings.support))
     return View(replace(model, predictors={"ensemble": tables}, findings=findings), is_member=True)
+
+
+def sample_of(model: Fitted, data: Dataset) -> Sample:
+    """Some of the rows, few enough to measure at once, weighted to stand for all."""
+    few = data.take(at_most(np.arange(len(data)), MOST_CELLS // (len(model.encoder.terms) + 20)))
+    positions, offsets = map(torch.from_numpy, (model.encoder.encode(few.features), model.encoder.offsets))
+    weights = np.ones(len(few)) if few.weights is None else few.weights
+    target = torch.from_numpy(model.target.standardise(few.target))
+    scaled = torch.tensor(weights * len(data) / weights.sum()).float()
+    return Sample(Placement.of(positions, offsets[:-1]), target, scaled)
+
+
+def at_most(rows: np.ndarray, most: int) -> np.ndarray:
+    """These rows, or a random part of them in order. A stride could follow a cycle in the table."""
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def colour(mode: int) -> str:
@@ -171,7 +196,7 @@ def _levels(term: Term, support: np.ndarray) -> tuple[np.ndarray, np.ndarray, st
     counts = np.array(term.counts[: term.missing_row])
     shown = np.clip((counts >= RARE_LEVEL).sum(), 1, MOST_LEVELS)
     positions = np.sort(np.argsort(-counts, kind="stable")[:shown])
-    note = f"the {shown} commonest of {len(counts):,} levels" if shown < len(counts) else ""
+    note = f"{shown} of {len(counts):,} levels" if shown < len(counts) else ""
     return positions, support[positions], note
 
 
@@ -188,7 +213,7 @@ def _knots(term: Term, support: np.ndarray) -> tuple[np.ndarray, np.ndarray, str
     last = last if 0 < core / 2 < knots[end] - knots[last] else end
     positions = np.unique(np.linspace(first, last, MOST_KNOTS).round().astype(int))
     pooled = np.add.reduceat(support[: last + 1], positions)
-    return positions, pooled, "without its most extreme values" if last - first < end else ""
+    return positions, pooled, "extremes left out" if last - first < end else ""
 
 
 def _nearby(support: np.ndarray, joined: int) -> np.ndarray:
@@ -200,8 +225,11 @@ def _nearby(support: np.ndarray, joined: int) -> np.ndarray:
 def _bars(x: np.ndarray, support: np.ndarray, joined: int) -> np.ndarray:
     """A bar for each value where they are far enough apart, and otherwise for bins of equal width."""
     gap = np.diff(x).min(initial=np.ptp(x) / 6 or 1) if joined else 0.75
-    if gap >= np.ptp(x) / (2 * BINS):
+    if gap >= np.ptp(x) / BINS:
         return np.column_stack([x - 0.4 * gap, x + 0.4 * gap, support])
-    edges, borders = np.linspace(x[0], x[-1], BINS + 1), np.r_[x[0], (x[1:] + x[:-1]) / 2, x[-1]]
-    below = [np.interp(edges, borders, np.r_[0, own.cumsum()]) for own in support.T]
+    edges = np.linspace(x[0], x[-1], BINS + 1)
+    # A knot's rows reach halfway to the next, but no further than a bin, so that a pile stays a pile.
+    reach = np.minimum(np.diff(x) / 2, edges[1] - edges[0])
+    borders = np.column_stack([x - np.r_[0, reach], x + np.r_[reach, 0]]).ravel()
+    below = [np.interp(edges, borders, np.r_[0, own.cumsum().repeat(2)[:-1]]) for own in support.T]
     return np.column_stack([edges[:-1], edges[1:], np.diff(below).T])
