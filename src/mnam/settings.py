@@ -58,10 +58,14 @@ class DataSettings:
 
 @dataclass(frozen=True)
 class ModelSettings:
-    """One of the three additive models, or a baseline. `options` go to a baseline's constructor."""
+    """One of the three additive models, or a baseline. `options` go to a baseline's constructor.
+
+    `grid` is how many points of its grid a baseline tries. The first is its default.
+    """
 
     name: Literal["mnam", "pnam", "nam", "linear", "ebm", "gbt"] = "mnam"
     pairs: bool = True
+    grid: Annotated[int, Field(ge=1, le=4)] = 1
     options: dict[str, Any] = field(default_factory=dict)
     plugin: Plugin | None = None
 
@@ -102,7 +106,7 @@ class RegularizerSettings:
     concurvity: Strength | Auto = 0.0
     concurvity_budget: Positive = 0.02
     mean_error: Strength = 2.0
-    sparsity: Strength | Auto = "auto"
+    sparsity: Strength = 0.0
     plugin: Plugin | None = None
 
 
@@ -178,9 +182,14 @@ class FitSettings:
 
 @dataclass(frozen=True)
 class LoggerSettings:
-    """Where results go besides the run's folder."""
+    """Where results go besides the run's folder. `upload_rows` lets rows and their predictions go too."""
 
     name: Literal["csv", "wandb"] = "csv"
+    project: str = "mnam"
+    entity: str | None = None
+    group: str | None = None
+    tags: Names = ()
+    upload_rows: bool = False
 
 
 @dataclass(frozen=True)

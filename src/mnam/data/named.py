@@ -1,12 +1,16 @@
 """The table that a data config names."""
 
 from collections.abc import Callable
-from importlib.resources import files
 
 import numpy as np
 import pandas as pd
 
 from mnam.data import generated
+from mnam.data.paper.acs import acs_income, acs_travel
+from mnam.data.paper.bike import bike
+from mnam.data.paper.california import california, california_raw
+from mnam.data.paper.fico import fico
+from mnam.data.paper.mimic import mimic
 from mnam.data.reading import read_table
 from mnam.errors import InputError, suggest
 from mnam.settings import DataSettings
@@ -22,17 +26,13 @@ GENERATORS = (
     "absolute",
     "seasonal",
 )
-
-
-def california(settings: DataSettings) -> pd.DataFrame:
-    """The 20,640 block groups of the 1990 US census (Pace and Barry 1997), with scikit-learn's features."""
-    if settings.path:
-        return read_table(settings)
-    with (files("mnam.data") / "california.parquet").open("rb") as file:
-        return pd.read_parquet(file)
-
-
-LOADERS: dict[str, Callable[[DataSettings], pd.DataFrame]] = {"california": california, "file": read_table}
+LOADERS: dict[str, Callable[[DataSettings], pd.DataFrame]] = {
+    "file": read_table,
+    **{
+        loader.__name__: loader
+        for loader in (california, california_raw, fico, bike, mimic, acs_income, acs_travel)
+    },
+}
 
 
 def load_frame(settings: DataSettings) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 import time
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,12 @@ from mnam.model.mixture import Mixture
 from mnam.settings import ModelSettings
 
 MOST_LEVELS = 200
+GRIDS: dict[str, list[dict[str, Any]]] = {
+    "linear": [{"alpha": alpha} for alpha in (1.0, 0.01, 30.0, 1000.0)],
+    "gbt": [{"max_leaf_nodes": n, "learning_rate": rate} for rate in (0.1, 0.04) for n in (31, 8)],
+    "ebm": [{"max_leaves": n, "min_samples_leaf": rows} for rows in (4, 20) for n in (2, 3)],
+}
+"""The points that `model.grid` takes in turn. Each list starts with its library's defaults."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +54,27 @@ class Baseline:
 
 
 def fit_baseline(data: Dataset, model: ModelSettings, seed: int) -> Baseline:
-    """Trained on nine tenths of the rows, as a member is. The other tenth gives the spread."""
-    started = time.perf_counter()
+    """Trained on nine tenths of the rows, as a member is.
+
+    The other tenth chooses among the points of the grid, and gives the spread.
+    """
     held_out = validation_masks(data, 10, seed)[0]
     training, validation = data.take(np.flatnonzero(~held_out)), data.take(np.flatnonzero(held_out))
+    fits = [_fit(training, validation, candidate, seed) for candidate in _candidates(model)]
+    best = min(fits, key=lambda fit: fit.validation["rmse"])
+    return replace(best, seconds=sum(fit.seconds for fit in fits))
+
+
+def _candidates(model: ModelSettings) -> list[ModelSettings]:
+    """The user's own options hold at every point, so points that differ only in those are fitted once."""
+    if model.plugin:
+        return [model]
+    points = [point | model.options for point in GRIDS[model.name][: model.grid]]
+    return [replace(model, options=point) for i, point in enumerate(points) if point not in points[:i]]
+
+
+def _fit(training: Dataset, validation: Dataset, model: ModelSettings, seed: int) -> Baseline:
+    started = time.perf_counter()
     encoder = learn_encoder(training, 2)
     centre, scale = float(training.target.mean()), float(training.target.std()) or 1.0
     try:

@@ -1,0 +1,3 @@
+# Downloaded from OpenML, unless data.path is a copy.
+name: bike
+target: trip_minutes
