@@ -1,6 +1,6 @@
 """Settings to and from plain nested dictionaries, with every mistake refused in one line."""
 
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any, TypeVar
 
@@ -21,7 +21,18 @@ def from_plain(kind: type[Settings], values: dict[str, Any]) -> Settings:
 
 def to_plain(settings: Any) -> dict[str, Any]:
     """The inverse of `from_plain`, in JSON types, with a plugin written as `_target_` and its options."""
-    return _flatten_plugins(asdict(settings))
+    return _plain(settings)
+
+
+def flattened(plain: dict[str, Any], separator: str = ".") -> dict[str, Any]:
+    """Nested dictionaries as one, with keys such as `shape.hidden`."""
+    flat = {}
+    for key, value in plain.items():
+        if isinstance(value, dict):
+            flat |= {f"{key}{separator}{inner}": x for inner, x in flattened(value, separator).items()}
+        else:
+            flat[key] = value
+    return flat
 
 
 def unknown_key(key: str, choices: list[str]) -> InputError:
@@ -69,12 +80,14 @@ def _first_mistake(error: ValidationError) -> str:
     return f"{key}={first['input']} is not valid: expected {expected}."
 
 
-def _flatten_plugins(value: Any) -> Any:
+def _plain(value: Any) -> Any:
     if isinstance(value, tuple | list):
-        return [_flatten_plugins(item) for item in value]
-    if not isinstance(value, dict):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if not is_dataclass(value):
         return value
-    plain = {key: _flatten_plugins(item) for key, item in value.items()}
+    plain = {field.name: getattr(value, field.name) for field in fields(value)}
     if plugin := plain.pop("plugin", None):
-        plain |= {"_target_": plugin["path"], **plugin["options"]}
-    return plain
+        plain |= {"_target_": plugin.path, **plugin.options}
+    return _plain(plain)

@@ -1,12 +1,15 @@
 """The scikit-learn estimator."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state, column_or_1d
@@ -32,6 +35,7 @@ _SETTING_OF = {
     **{name: name for name in ("k", "algorithm", "members", "predictor", "spare_modes", "gate_weight")},
     **{name: name for name in ("learning_rate", "steps", "periodic")},
 }
+_DATA_OPTIONS = ("categorical", "missing", "time", "features", "drop", "numeric", "decimal", "date_order")
 
 
 class MNAMRegressor(RegressorMixin, BaseEstimator):
@@ -89,6 +93,8 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
         from mnam.training.fit import fit
 
         settings, data_settings = self._settings()
+        if groups is not None and data_settings.time is not None:
+            raise InputError("Validation rows follow either groups or time. Give only one of them.")
         frame = _as_frame(X)
         validate_data(
             self, frame if isinstance(X, pd.DataFrame) else frame.to_numpy(), y, skip_check_array=True
@@ -109,12 +115,12 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
         data = Dataset(
             features, target[rows], name, None if weights is None else weights[rows], codes, times, time_name
         )
-        model = fit(data, settings).model
+        with _single_precision():
+            model = fit(data, settings).model
         for note in model.notes:
             warnings.warn(note, stacklevel=2)
-        return self._adopt(
-            replace(model, schema=schema, inputs=tuple(map(str, frame.columns)), notes=(*notes, *model.notes))
-        )
+        model = model.reading_as(schema, tuple(map(str, frame.columns)), data_settings)
+        return self._adopt(replace(model, notes=(*notes, *model.notes)))
 
     def predict(self, X: Any) -> np.ndarray:
         """The mean of each row's distribution."""
@@ -187,7 +193,12 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
         for key, value in (dotted | (self.options or {})).items():
             node, _, leaf = key.rpartition(".")
             plain = value.tolist() if isinstance(value, np.generic | np.ndarray | pd.Index) else value
-            (nested.setdefault(node, {}) if node else nested)[leaf] = plain
+            if not node and hasattr(getattr(_DEFAULT, leaf, None), "name") and isinstance(plain, str):
+                node, leaf = leaf, "name"
+            parent = nested.setdefault(node, {}) if node else nested
+            if not isinstance(parent, dict) or (node == "data" and leaf not in _DATA_OPTIONS):
+                raise InputError(f"The estimator has no setting '{key}'.")
+            parent[leaf] = plain
         data, settings = from_plain(DataSettings, nested.pop("data")), from_plain(FitSettings, nested)
         if settings.model.is_baseline:
             raise InputError(f"model={self.model} is a baseline for `mnam evaluate`. Use mnam, pnam or nam.")
@@ -195,18 +206,18 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
 
     def _features(self, X: Any) -> pd.DataFrame:
         """A DataFrame's columns match by name if the model was fitted with names, and else by position."""
-        schema, frame = self._model().schema, _as_frame(X)
-        assert schema is not None
-        names = getattr(self, "feature_names_in_", None)
-        is_named = isinstance(X, pd.DataFrame) and not isinstance(X.columns, pd.RangeIndex)
-        if not is_named or (names is None and not set(schema.names) <= set(map(str, frame.columns))):
-            if frame.shape[1] != self.n_features_in_:
+        model, frame = self._model(), _as_frame(X)
+        assert model.schema is not None
+        is_named = any(isinstance(name, str) for name in frame.columns)
+        if not (is_named and hasattr(self, "feature_names_in_")):
+            if frame.shape[1] != len(model.inputs):
                 raise InputError(
                     f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
-                    f"{self.n_features_in_} features as input."
+                    f"{len(model.inputs)} features as input."
                 )
-            frame = frame.set_axis(range(frame.shape[1]) if names is None else names, axis=1)
-        features, notes = schema.read(frame, self._settings()[1])
+            if not isinstance(X, pd.DataFrame) or set(map(str, frame.columns)) != set(model.inputs):
+                frame = frame.set_axis(model.inputs, axis=1)
+        features, notes = model.schema.read(frame, model.reading)
         for note in notes:
             warnings.warn(note, stacklevel=3)
         return features
@@ -219,11 +230,23 @@ def load(path: str | Path) -> MNAMRegressor:
     parameters = {name: dotted.pop(key) for name, key in _SETTING_OF.items()}
     options = {key: value for key, value in dotted.items() if value != defaults.get(key)}
     parameters["periodic"] = tuple(parameters["periodic"])
+    parameters |= {name: getattr(model.reading, name) for name in ("categorical", "missing", "time")}
     estimator = MNAMRegressor(**parameters, options=options or None)
     estimator.n_features_in_ = len(model.inputs)
     if model.inputs != tuple(map(str, range(len(model.inputs)))):
         estimator.feature_names_in_ = np.array(model.inputs, dtype=object)
     return estimator._adopt(model)
+
+
+@contextmanager
+def _single_precision() -> Iterator[None]:
+    """Training is in float32, whatever default the user's own torch code has chosen."""
+    users = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(users)
 
 
 def _dotted(plain: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import pandas as pd
 import torch
 
 from mnam.data.encoding import Encoder
+from mnam.data.prepare import Prepared
 from mnam.data.schema import Schema
 from mnam.data.target import TargetScale
 from mnam.errors import InputError
@@ -15,9 +16,14 @@ from mnam.model.lookup import Placement
 from mnam.model.mixture import Mixture
 from mnam.model.modes import Modes
 from mnam.model.tables import Tables
-from mnam.settings import FitSettings
+from mnam.settings import DataSettings, FitSettings
 
 BLOCK_CELLS = 2**19
+READING_OPTIONS = (
+    *("header", "sheet", "separator", "encoding", "decimal", "date_order", "missing"),
+    *("features", "drop", "categorical", "numeric", "time", "id"),
+)
+"""The data settings that a model remembers. Where its table came from is not among them."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,7 @@ class Fitted:
     """`predictors` holds "ensemble", "glassbox" or both. `chosen` has the values that `auto` settings took.
 
     `inputs` names the columns that it was given, used or not, in the order in which an array has them.
+    `reading` is how its table was read, and `table_columns` all that the table had, the target included.
     """
 
     encoder: Encoder
@@ -58,6 +65,17 @@ class Fitted:
     inputs: tuple[str, ...] = ()
     chosen: dict[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    reading: DataSettings = field(default_factory=DataSettings)
+    table_columns: tuple[str, ...] = ()
+
+    def reading_as(self, schema: Schema, inputs: tuple[str, ...], settings: DataSettings) -> "Fitted":
+        """The same model, able to read untyped tables as its own was read."""
+        reading = DataSettings(**{name: getattr(settings, name) for name in READING_OPTIONS})
+        return replace(self, schema=schema, inputs=inputs, reading=reading)
+
+    def of_table(self, table: Prepared, settings: DataSettings) -> "Fitted":
+        model = self.reading_as(table.schema, table.schema.names, settings)
+        return replace(model, table_columns=tuple(name for name, _ in table.columns))
 
     @property
     def predictor(self) -> str:
@@ -102,10 +120,7 @@ class Fitted:
         return Mixture.joined(list(self.blocks(features, predictor)))
 
     def mean(self, features: pd.DataFrame) -> np.ndarray:
-        tables = self._tables(None)
-        blocks = self.placements(features, tables.values[0].numel())
-        means = torch.cat([tables.modes(rows).mean().mean(dim=0) for rows in blocks])
-        return self.target.centre + self.target.scale * means.double().numpy()
+        return np.concatenate([block.mean() for block in self.blocks(features)])
 
     def in_units(self, modes: Modes) -> Mixture:
         """The pool of these members, in the target's units."""

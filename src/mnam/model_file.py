@@ -19,10 +19,11 @@ from mnam.data.target import TargetScale
 from mnam.data.terms import Term
 from mnam.data.writing import replacing
 from mnam.errors import InputError
-from mnam.fitted import Findings, Fitted
+from mnam.fitted import READING_OPTIONS, Findings, Fitted
 from mnam.model.gates import AdditiveGate, MlpGate, ReorderedGate
+from mnam.model.lookup import Placement
 from mnam.model.tables import Tables
-from mnam.settings import FitSettings
+from mnam.settings import DataSettings, FitSettings
 
 FORMAT = 1
 FILE_NAME = "model.safetensors"
@@ -54,6 +55,8 @@ def save_model(model: Fitted, path: str | Path) -> None:
         "predictors": names,
         "schema": model.schema and model.schema.to_dict(),
         "inputs": model.inputs,
+        "reading": {name: getattr(model.reading, name) for name in READING_OPTIONS},
+        "table_columns": model.table_columns,
         "terms": [asdict(term) for term in model.encoder.terms],
         "target": asdict(model.target),
         "settings": {field.name: plain[field.name] for field in fields(FitSettings)},
@@ -63,7 +66,8 @@ def save_model(model: Fitted, path: str | Path) -> None:
     content = save(
         {name: x.contiguous().clone() for name, x in tensors.items()}, {"mnam": json.dumps(document)}
     )
-    with replacing(Path(path) / FILE_NAME if Path(path).is_dir() else path) as scratch:
+    path = Path(path).expanduser()
+    with replacing(path / FILE_NAME if path.is_dir() else path) as scratch:
         scratch.write_bytes(content)
 
 
@@ -81,7 +85,7 @@ def load_model(path: str | Path) -> Fitted:
             tensors = {name: stored.get_tensor(name).clone() for name in list(stored.keys())}
         if document["format"] <= FORMAT:
             return _model(document, tensors)
-    except (SafetensorError, KeyError, IndexError, TypeError, ValueError, RuntimeError) as error:
+    except (SafetensorError, LookupError, AttributeError, TypeError, ValueError, RuntimeError) as error:
         raise InputError(
             f"'{file}' is damaged, cut short or not an mnam model. Copy or fit it again."
         ) from error
@@ -94,9 +98,7 @@ def _model(document: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Fitted
 
     encoder = Encoder(tuple(Term(**_with_tuples(term)) for term in document["terms"]))
     predictors = {name: _tables(under(f"{name}."), under(f"{name}.gate.")) for name in document["predictors"]}
-    if any(
-        len(t.values) != encoder.offsets[-1] or not t.values.isfinite().all() for t in predictors.values()
-    ):
+    if not predictors or not all(_is_sound(tables, encoder) for tables in predictors.values()):
         raise ValueError("the tables do not match the terms")
     findings = {name: x.numpy() for name, x in under("findings.").items()}
     return Fitted(
@@ -109,6 +111,8 @@ def _model(document: dict[str, Any], tensors: dict[str, torch.Tensor]) -> Fitted
         tuple(document["inputs"]),
         document["chosen"],
         tuple(document["notes"]),
+        from_plain(DataSettings, {name: document["reading"][name] for name in READING_OPTIONS}),
+        tuple(document["table_columns"]),
     )
 
 
@@ -119,6 +123,13 @@ def _tables(tensors: dict[str, torch.Tensor], gate_state: dict[str, torch.Tensor
             gate = ReorderedGate(MlpGate(*gate_state["gate.output.weight"].shape), gate_state["order"])
         gate.load_state_dict(gate_state, assign=True)
     return Tables(tensors["values"], tensors["log_prior"], gate.requires_grad_(False))
+
+
+def _is_sound(tables: Tables, encoder: Encoder) -> bool:
+    """Predicting the intercept alone raises here what would otherwise be raised at prediction."""
+    modes = tables.modes(Placement(torch.zeros(1, 1, dtype=torch.long), torch.ones(1, 1)))
+    is_finite = tables.values.isfinite().all() and modes.nll(torch.zeros(1)).isfinite().all()
+    return len(tables.values) == encoder.offsets[-1] and bool(is_finite)
 
 
 def _with_tuples(plain: dict[str, Any]) -> dict[str, Any]:

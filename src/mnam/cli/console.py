@@ -1,5 +1,6 @@
 """What the verbs print. Users' text is never read as markup."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -13,7 +14,9 @@ MOST_COLUMNS = 60
 
 
 def say(text: str) -> None:
-    print(text, flush=True)
+    """A character that the output's encoding lacks is escaped, rather than ending the run."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def show_table(header: Sequence[str], lines: Iterable[Sequence[Any]]) -> None:
@@ -24,7 +27,9 @@ def show_table(header: Sequence[str], lines: Iterable[Sequence[Any]]) -> None:
         table.add_row(*map(str, line))
     console = Console(markup=False, emoji=False, highlight=False)
     console.width = console.width if console.is_terminal else 200
-    console.print(table, "", sep="\n")
+    with console.capture() as captured:
+        console.print(table)
+    say(captured.get())
 
 
 def show_columns(columns: Sequence[tuple[str, str]], notes: Iterable[str]) -> None:

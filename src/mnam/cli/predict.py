@@ -1,8 +1,12 @@
 """`mnam predict`: score new rows. It imports neither Lightning nor scikit-learn."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from mnam.cli.console import say
 from mnam.data.named import load_frame
 from mnam.data.names import Header, counted
 from mnam.data.prepare import id_column, known_target
@@ -13,7 +17,7 @@ from mnam.fitted import Fitted
 from mnam.model_file import load_model
 from mnam.predictions import in_input_order, posterior_columns, prediction_columns
 from mnam.runs import claim, fingerprint
-from mnam.settings import RunSettings
+from mnam.settings import DataSettings, RunSettings
 
 
 def run(settings: RunSettings) -> None:
@@ -25,14 +29,17 @@ def run(settings: RunSettings) -> None:
     if settings.explain:
         model.readable()
     assert model.schema is not None
-    data = settings.data
-    frame = load_frame(data)
+    data, trained = settings.data, model.reading
+    frame = _read(data, model)
     features, notes = model.schema.read(frame, data)
-    ids = id_column(frame, data.id) if data.id else None
+    id_name = data.id or (trained.id if trained.id and trained.id in Header(frame) else None)
+    ids = id_column(frame, id_name) if id_name else None
+    # The schema remembers the features' codes and spelling, but not the target's.
+    data = replace(data, missing=(*trained.missing, *data.missing), decimal=data.decimal or trained.decimal)
     name = data.target or model.target.name
     target = known_target(frame, name, data) if data.target or name in Header(frame) else None
     for note in (*frame.attrs.get("notes", ()), *notes):
-        print(note)
+        say(note)
 
     tables = model.predictors[model.predictor].values.numpy().tobytes()
     identity = fingerprint(features, ids, target, tables, repr((model.target, model.encoder)).encode())
@@ -42,8 +49,43 @@ def run(settings: RunSettings) -> None:
         if settings.explain:
             write_csv(explain(model, features), folder.path / "explanations.csv")
     if flagged := int((results["flags"] != "").sum()):
-        print(f"Flagged {counted(flagged, 'row')} with values that are new to the model: see 'flags'.")
-    print(f"Predicted {counted(len(frame), 'row')} into {folder.path / 'predictions.csv'}")
+        say(f"Flagged {counted(flagged, 'row')} with values that are new to the model: see 'flags'.")
+    say(f"Predicted {counted(len(frame), 'row')} into {folder.path / 'predictions.csv'}")
+
+
+def _read(data: DataSettings, model: Fitted) -> pd.DataFrame:
+    """The table as `data` describes it, or if that lacks the model's columns, read as training's file was."""
+    assert model.schema is not None
+    trained = model.reading
+    headed = replace(data, header=data.header and trained.header)
+    unset = [name for name in ("sheet", "separator", "encoding") if getattr(data, name) is None]
+    attempts = [data, headed, replace(headed, **{name: getattr(trained, name) for name in unset})]
+    for index, attempt in enumerate(attempts):
+        if attempt not in attempts[:index]:
+            with suppress(InputError):
+                header = Header(frame := _load(attempt, model))
+                if all(name in header for name in model.schema.names):
+                    return frame
+    return _load(headed, model)
+
+
+def _load(data: DataSettings, model: Fitted) -> pd.DataFrame:
+    """Without a header, columns go by position, and leaving the target out shifts those after it."""
+    frame, known = load_frame(data), model.table_columns
+    is_numbered = list(frame.columns) == [f"c{position}" for position in range(frame.shape[1])]
+    if data.header or not is_numbered or not known or frame.shape[1] > len(known):
+        return frame
+    if frame.shape[1] == len(known):
+        return frame.set_axis(known, axis=1)
+    if frame.shape[1] < len(known) - 1:
+        raise InputError(
+            f"The table has {counted(frame.shape[1], 'column')} and no header; training's had {len(known)}. "
+            "Give the same columns in the same order, with or without the target."
+        )
+    frame = frame.set_axis([name for name in known if name != model.target.name], axis=1)
+    note = "The table has one column fewer than in training, which is taken to be the target."
+    frame.attrs = {"notes": (*frame.attrs.get("notes", ()), note)}
+    return frame
 
 
 def _predictions(

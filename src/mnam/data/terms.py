@@ -51,11 +51,13 @@ class Term:
         if self.part == "value":
             values = column.array if self.kind == "category" else column.to_numpy()
         elif self.part in CALENDAR_LEVELS:
-            codes = column.dt.dayofweek if self.part == "weekday" else column.dt.month - 1
+            codes = column.dt.day_of_week if self.part == "weekday" else column.dt.month - 1
             values = pd.Categorical.from_codes(codes.fillna(-1).astype(int), CALENDAR_LEVELS[self.part])
         else:
-            origin = column.dt.normalize() if self.part == "hour" else pd.Timestamp(0)
-            values = ((column - origin) / pd.Timedelta(hours=1)).to_numpy()
+            # In NumPy, since pandas would go through nanoseconds, which cannot hold the year 9999.
+            moments = column.to_numpy()
+            origin = moments.astype("datetime64[D]") if self.part == "hour" else np.datetime64(0, "s")
+            values = (moments - origin) / np.timedelta64(1, "h")
         return values % self.period if self.kind == "phase" else values
 
     def positions(self, values: np.ndarray | pd.Categorical) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Fitting and scoring one fold."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,7 @@ def run_fold(
         return Fold(facts | {"chosen": {}, "notes": []}, *(frame.set_axis(rows) for frame in frames))
 
     result = fit(training, settings, progress)
-    model, by_predictor = replace(result.model, schema=table.schema, inputs=table.schema.names), {}
+    model, by_predictor = result.model.of_table(table, settings.data), {}
     for name in model.predictors:
         blocks = model.blocks(test.features, name)
         metrics, *found = _assess(blocks, test, settings, whole, name, name == model.predictor)

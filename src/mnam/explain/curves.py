@@ -51,7 +51,8 @@ def importances(model: Fitted) -> pd.DataFrame:
 
     `importance` is the mean absolute centred contribution to the mean of the mode that serves a row.
     `variance` is the mean contribution to its variance, and `logit` the mean absolute contribution to the
-    log-odds. `low` and `high` are the 10th and 90th percentiles of importance over the members.
+    log-odds. `low` and `high` are the 10th and 90th percentiles of importance over the members. Rows count at
+    their two knots, which overstates a curve a little where it crosses zero between them.
     """
     values, findings = values_in_units(model), model.readable()[1]
     lines = []

@@ -43,7 +43,9 @@ class ReorderedGate(nn.Module):
 
     def __init__(self, gate: nn.Module, order: Tensor) -> None:
         super().__init__()
-        self.gate = gate
+        if isinstance(gate, ReorderedGate):
+            gate, order = gate.gate, gate.order.gather(1, order)
+        self.gate: nn.Module = gate
         self.register_buffer("order", order.clone())
 
     def forward(self, latent: Tensor) -> Tensor:

@@ -57,6 +57,8 @@ class Tables:
         gate = copy.deepcopy(self.gate).requires_grad_(False).eval()
         for tensor in gate.parameters():
             tensor.data = tensor.data[members]
+        if isinstance(gate, ReorderedGate):
+            gate.order = gate.order[members]
         return Tables(self.values.detach()[:, members].cpu(), self.log_prior[members].cpu(), gate.cpu())
 
     def averaged(self) -> "Tables":
@@ -68,6 +70,10 @@ class Tables:
         gate, columns = self.gate, [order, order + self.k]
         if isinstance(gate, AdditiveGate):
             columns.append(order + 2 * self.k)
+        elif order.shape[1] == 1:
+            # A lone mode has all the probability whatever its log-odds, so any column can stand for them.
+            columns.append(torch.full_like(order, 2 * self.k))
+            gate = AdditiveGate(1)
         else:
             columns.append(torch.arange(2 * self.k, self.values.shape[2]).expand(self.members, -1))
             gate = ReorderedGate(gate, order)
