@@ -10,6 +10,7 @@ defaults:
   - regularizer: null
   - trainer: null
   - logger: null
+  - search: none
   - experiment: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none

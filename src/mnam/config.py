@@ -26,7 +26,7 @@ def to_plain(settings: Any) -> dict[str, Any]:
 
 def flattened(plain: dict[str, Any], separator: str = ".") -> dict[str, Any]:
     """Nested dictionaries as one, with keys such as `shape.hidden`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in plain.items():
         if isinstance(value, dict):
             flat |= {f"{key}{separator}{inner}": x for inner, x in flattened(value, separator).items()}

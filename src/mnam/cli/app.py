@@ -3,9 +3,10 @@
 import os
 import re
 import sys
+from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -15,6 +16,7 @@ import yaml
 from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -28,19 +30,33 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1
 """A wheel carries the configs inside the package. A checkout has them at its top."""
 
 
+@dataclass
+class Task:
+    """What Hydra calls. mnam's own sweepers read only its `verb`, and launch tasks of their own."""
+
+    verb: str
+    composed: list[DictConfig] = field(default_factory=list)
+
+    def __call__(self, config: DictConfig) -> None:
+        if HydraConfig.get().mode == RunMode.MULTIRUN:
+            config.out = escaped(HydraConfig.get().runtime.output_dir)
+            run_verb(self.verb, settings_of(config))
+        else:
+            # A single job runs after Hydra has returned, so that Hydra adds nothing to its errors.
+            self.composed.append(config)
+
+
 def run_app(verb: str, arguments: list[str]) -> None:
     given = {key.lstrip("+"): unquoted(value) for key, _, value in (a.partition("=") for a in arguments)}
     base = _base_config(given)
     ConfigStore.instance().store("settings", _without_interpolation(base))
-    multirun = "-m" in given or "--multirun" in given
-    flags = [a for a in arguments if a in ("-m", "--multirun")]
-    rest = [protect(a, multirun) for a in arguments if a not in flags and not a.startswith("config=")]
-    if multirun and "out" not in given:
-        rest.append(f"out=runs/{datetime.now():%Y-%m-%d_%H-%M-%S}_sweep")
-    # A single job runs after Hydra has returned, so that Hydra adds nothing to its errors.
-    composed: list[DictConfig] = []
-    task = partial(_run_job, verb) if multirun else partial(composed.append)
-    task.__module__ = __name__
+    is_search = given.get("search", "none") != "none" or given.get("hydra/sweeper") == "optuna"
+    multirun = is_search or "-m" in given or "--multirun" in given
+    rest = [protect(a, multirun) for a in arguments if not re.match(r"-m$|--multirun$|config=", a)]
+    flags = ["-m"] if multirun and not given.keys() & {"--cfg", "-c", "--info", "-i"} else []
+    if flags and "out" not in given:
+        rest.append(f"out={dated_sweep()}")
+    task = Task(verb)
     app = hydra.main(str(CONF), "config", version_base="1.3")(task)
     # Hydra reads only sys.argv, and without this variable it prints an error's traceback and exits.
     with (
@@ -49,25 +65,31 @@ def run_app(verb: str, arguments: list[str]) -> None:
     ):
         try:
             app()
-            for config in composed:
-                _run_verb(verb, config)
+            for config in task.composed:
+                run_verb(verb, settings_of(config))
         except (HydraException, OmegaConfBaseException) as error:
             raise _in_one_line(error, base) from None
 
 
 def settings_of(config: DictConfig) -> RunSettings:
     plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-    return from_plain(RunSettings, plain)
+    settings = from_plain(RunSettings, plain)
+    if settings.logger.name == "wandb":
+        require_package("wandb", "logger=wandb")
+    return settings
 
 
-def _run_job(verb: str, config: DictConfig) -> Any:
-    config.out = escaped(HydraConfig.get().runtime.output_dir)
-    return _run_verb(verb, config)
+def run_verb(verb: str, settings: RunSettings) -> None:
+    import_module(f"mnam.cli.{verb}").run(settings)
 
 
-def _run_verb(verb: str, config: DictConfig) -> Any:
-    settings = settings_of(config)
-    return import_module(f"mnam.cli.{verb}").run(settings)
+def dated_sweep() -> str:
+    return f"runs/{datetime.now():%Y-%m-%d_%H-%M-%S.%f}"[:-3] + "_sweep"
+
+
+def require_package(name: str, purpose: str) -> None:
+    if not find_spec(name):
+        raise InputError(f"{purpose} needs more packages: pip install 'mnam[wandb]'")
 
 
 def _base_config(given: dict[str, str]) -> dict[str, Any]:
@@ -110,6 +132,10 @@ def _without_interpolation(value: Any) -> Any:
 
 def _in_one_line(error: Exception, base: dict[str, Any]) -> InputError:
     message = str(error).strip()
+    if isinstance(error, MissingConfigException) and re.search(
+        r"launcher/(joblib|submitit_slurm|submitit_local)$", error.missing_cfg_file or ""
+    ):
+        return InputError("This launcher needs more packages: pip install 'mnam[launchers]'")
     if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
         group, _, choice = error.missing_cfg_file.rpartition("/")
         choices = ", ".join(error.options)

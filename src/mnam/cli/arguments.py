@@ -1,16 +1,17 @@
 """One pass over the arguments, so that paths and column names reach the config exactly as typed."""
 
 import re
+from pathlib import Path
 
 TEXT_KEYS = {
-    *("out", "run", "by", "config"),
+    *("out", "run", "by", "config", "logger.project", "logger.entity", "logger.group"),
     *(
         f"data.{key}"
         for key in ("path", "target", "sheet", "weight", "group", "time", "id", "separator", "encoding")
     ),
 }
 LIST_KEYS = {
-    "periodic",
+    *("periodic", "logger.tags"),
     *(f"data.{key}" for key in ("features", "drop", "categorical", "numeric", "missing")),
 }
 NUMBER_LIST_KEYS = {"quantiles", "above"}
@@ -27,12 +28,26 @@ def protect(argument: str, multirun: bool) -> str:
         return argument
     if name in TEXT_KEYS:
         sweeps = multirun and name not in ("out", "config", "data.separator")
-        return f"{key}={','.join(map(_quote, _items(value) if sweeps else [value]))}"
+        return f"{key}={','.join(map(quote, _items(value) if sweeps else [value]))}"
     if name in LIST_KEYS:
         return f"{key}={','.join(map(_quote_list, _items(value) if multirun and value else [value]))}"
     if name in NUMBER_LIST_KEYS and not multirun and not value.startswith("["):
         return f"{key}=[{value}]"
     return argument
+
+
+def options_and_words(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
+    """For the verbs that are not Hydra apps: `key=value` or `--key value`, and the other arguments."""
+    options, words, rest = {}, [], iter(arguments)
+    for argument in rest:
+        key, equals, value = argument.partition("=")
+        if key.startswith("--"):
+            options[key[2:]] = value if equals else next(rest, "")
+        elif equals and re.fullmatch(r"[\w.]+", key) and not Path(argument).is_dir():
+            options[key] = value
+        else:
+            words.append(argument)
+    return options, words
 
 
 def unquoted(text: str) -> str:
@@ -51,9 +66,9 @@ def _items(text: str) -> list[str]:
 
 def _quote_list(text: str) -> str:
     inside = text[1:-1] if text.startswith("[") and text.endswith("]") else text
-    return f"[{','.join(map(_quote, _items(inside)))}]"
+    return f"[{','.join(map(quote, _items(inside)))}]"
 
 
-def _quote(text: str) -> str:
+def quote(text: str) -> str:
     # In Hydra's grammar a backslash is special only before a quote, the closing one included.
     return "'" + re.sub(r"(\\*)('|\Z)", lambda m: m[1] * 2 + (m[2] and "\\'"), escaped(unquoted(text))) + "'"

@@ -2,24 +2,42 @@
 
 from typing import Any
 
+import numpy as np
+
 from mnam.cli.console import say
-from mnam.cli.stages import fold_in, load_table, publish
+from mnam.cli.loading import load_table, reprinted
 from mnam.data import splits
 from mnam.data.writing import write_csv
-from mnam.evaluation.results import Results
 from mnam.runs import claim, fingerprint
 from mnam.settings import RunSettings
 
 
-def run(settings: RunSettings) -> dict[str, Any]:
+def run(settings: RunSettings) -> None:
     table, data_hash = load_table(settings)
+    if reprinted("evaluate", settings, data_hash):
+        return
+    # These import Lightning, which takes seconds that a finished or refused run need not wait for.
+    from mnam.cli.stages import fold_in, publish
+    from mnam.evaluation.results import Results
+
     folds = splits.folds(table.dataset, settings.folds, settings.seed)
     with claim("evaluate", settings, data_hash) as folder:
         folder.note(split_hash=fingerprint(table.dataset.target, *(test for _, test in folds)))
         done = [fold_in(folder, number, table, split, settings) for number, split in enumerate(folds)]
         results = Results("evaluate", settings, table, folds, done, done[0].model)
+        if folder.is_winner:
+            _label_seen_folds(results.metrics, folds)
         write_csv(results.predictions(), folder.path / "predictions.csv")
         publish(folder, results)
     seconds = results.metrics["fit_seconds"]
     say(f"Mean ± deviation over {len(folds)} folds, fitted in {seconds:.1f} s. Results are in {folder.path}")
-    return results.metrics
+
+
+def _label_seen_folds(metrics: dict[str, Any], folds: list[tuple[np.ndarray, np.ndarray]]) -> None:
+    """A search tunes on fold 0's training rows. Only in time order are they no other fold's test rows."""
+    metrics["seen_by_search"] = [bool(np.isin(test, folds[0][0]).any()) for _, test in folds]
+    if any(metrics["seen_by_search"]):
+        metrics["notes"].append(
+            "Fold 0 is the clean score. The other folds were seen by the search that chose these settings, "
+            "so their scores and the mean are optimistic."
+        )

@@ -1,14 +1,13 @@
 """`mnam fit`: one model from all rows, with its report."""
 
-from dataclasses import replace
-
 from mnam.cli.console import progress_bar, say
-from mnam.cli.stages import fold_in, load_table, publish
+from mnam.cli.loading import load_table, reprinted
+from mnam.cli.stages import fold_in, publish
 from mnam.data import splits
 from mnam.errors import InputError
 from mnam.evaluation.results import Results
 from mnam.model_file import FILE_NAME, load_model, require_savable, save_model
-from mnam.runs import claim
+from mnam.runs import claim, fingerprint
 from mnam.settings import RunSettings
 from mnam.training.fit import fit
 
@@ -18,13 +17,16 @@ def run(settings: RunSettings) -> None:
         raise InputError("A baseline can be evaluated but not saved. Use model=mnam, pnam or nam.")
     require_savable(settings)
     table, data_hash = load_table(settings)
+    if reprinted("fit", settings, data_hash):
+        return
     is_scored = settings.report or settings.by is not None
     held_out = splits.folds(table.dataset, settings.folds, settings.seed)[0]
     with claim("fit", settings, data_hash) as folder:
+        folder.note(split_hash=fingerprint(table.dataset.target, held_out[1]))
         if not folder.has(FILE_NAME):
             with progress_bar("All rows") as progress:
                 result = fit(table.dataset, settings, progress)
-            save_model(replace(result.model, schema=table.schema, inputs=table.schema.names), folder.path)
+            save_model(result.model.of_table(table, settings.data), folder.path)
             say(f"Fitted all rows in {result.seconds:.1f} s.")
         model = load_model(folder.path)
         for note in model.notes:

@@ -7,6 +7,7 @@ mnam: regression that you can read, with honest uncertainty.
   mnam predict run=houses data.path=new.csv out=scored          Predict new rows with that model
   mnam evaluate data=california model=mnam k=4                  Cross-validate, or with -m run a sweep
   mnam table DIR                                                Compare the runs in a folder
+  mnam dashboard project=NAME                                   Make a W&B dashboard for logger=wandb runs
 
 Settings are written key=value. `mnam VERB --help` explains each verb.
 """
@@ -73,7 +74,8 @@ Cross-validate a model, and write metrics.json, out-of-fold predictions.csv and 
 
   mnam evaluate data=california k=4
   mnam evaluate -m model=nam,pnam,mnam                      A grid
-  mnam evaluate -m search=fast hydra.sweeper.n_trials=30    A search with Optuna
+  mnam evaluate -m search=fast hydra.sweeper.n_trials=30    A search with Optuna: fast, paper or concurvity
+  mnam evaluate -m seed=0,1,2 hydra/launcher=joblib         Jobs side by side; on a cluster, =slurm
 
 {_DATA}\
   model=linear|ebm|gbt                 Baselines, on the same folds
@@ -82,4 +84,21 @@ Cross-validate a model, and write metrics.json, out-of-fold predictions.csv and 
 Results:
   folds=5  seed=0
 {_ASKED}{_COMMON}""",
+    "table": """\
+Compare the runs in one or more folders. Runs that differ only in seed are pooled.
+
+  mnam table runs/grid against=model=nam
+
+  metrics=mae,rmse,nll,crps,coverage90   Also mode_mae, likelihood, emd and concurvity
+  against=ROW                            Test each row against this one, named by words of its label
+  predictor=glassbox|ensemble            Whose scores (default: the glass box, where a run has one)
+  fold=0                                 One fold only: the fair comparison with a search's winner
+  format=terminal|markdown|latex|csv
+  out=FILE                               Write a .md, .tex or .csv file
+""",
+    "dashboard": """\
+Make a W&B workspace with panels for the runs that logger=wandb sends. It needs `wandb login`.
+
+  mnam dashboard project=mnam entity=TEAM
+""",
 }

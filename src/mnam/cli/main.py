@@ -1,10 +1,12 @@
 """The `mnam` command: choose the verb, and turn a user's mistake into one line and a non-zero exit."""
 
 import sys
+from importlib import import_module
 from importlib.metadata import version
 
 from mnam.cli.help import OVERVIEW, VERBS
 from mnam.errors import InputError, suggest
+from mnam.passwords import without_passwords
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -12,7 +14,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         _dispatch(verb, rest)
     except (InputError, OSError) as error:
-        print(f"mnam: {error}", file=sys.stderr)
+        print(without_passwords(f"mnam: {error}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("mnam: interrupted. The same command with the same out continues.", file=sys.stderr)
@@ -31,6 +33,8 @@ def _dispatch(verb: str, arguments: list[str]) -> None:
         )
     elif {"-h", "--help"} & set(arguments):
         print(VERBS[verb], end="")
+    elif verb in ("table", "dashboard"):
+        import_module(f"mnam.cli.{verb}").run(arguments)
     else:
         from mnam.cli.app import run_app
 

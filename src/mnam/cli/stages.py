@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mnam.cli.console import progress_bar, say, show_columns, show_metrics, show_table
-from mnam.data.named import load_frame
-from mnam.data.prepare import Prepared, prepare
+from mnam.cli.console import progress_bar, say, show_metrics, show_table
+from mnam.data.prepare import Prepared
 from mnam.data.writing import write_csv
 from mnam.evaluation.breakdown import breakdown
 from mnam.evaluation.folds import Fold, run_fold
@@ -15,29 +14,11 @@ from mnam.evaluation.results import Results
 from mnam.explain.curves import curves
 from mnam.model_file import FILE_NAME, can_save, load_model, save_model
 from mnam.reporting.pages import write_pages
-from mnam.runs import Run, fingerprint
+from mnam.reporting.wandb_runs import log_results
+from mnam.runs import Run
 from mnam.settings import RunSettings
 
 _FRAMES = ("predictions", "scores", "history")
-
-
-def load_table(settings: RunSettings) -> tuple[Prepared, str]:
-    """The table, after printing how it was taken, and its hash."""
-    table = prepare(load_frame(settings.data), settings.data, settings.by)
-    data = table.dataset
-    say(f"Predicting '{data.target_name}' from {len(data):,} of {table.n_input_rows:,} rows.\n")
-    show_columns(table.columns, table.notes)
-    parts = (
-        data.features,
-        data.target,
-        data.weights,
-        data.groups,
-        data.times,
-        table.rows,
-        table.ids,
-        table.by,
-    )
-    return table, fingerprint(*parts, str(table.n_input_rows).encode())
 
 
 def fold_in(
@@ -86,3 +67,5 @@ def publish(run: Run, results: Results) -> None:
     if results.model and results.model.findings:
         write_csv(curves(results.model), run.path / "curves.csv")
     write_pages(results, run.path)
+    if results.settings.logger.name == "wandb":
+        log_results(run, results)

@@ -1,0 +1,4 @@
+_target_: hydra_plugins.mnam_sweepers.GridSweeper
+_convert_: all
+params: {}
+max_batch_size: null

@@ -1,0 +1,3 @@
+_target_: sklearn.ensemble.RandomForestRegressor
+n_estimators: 20
+random_state: ${seed}

@@ -1,0 +1,2 @@
+_target_: my_parts.AbsolutePenalty
+strength: 0.01
