@@ -47,7 +47,7 @@ def activation(model: MNAMRegressor, term: str, where: Subgroup | Sequence[Subgr
     A subgroup is `{column: value, ...}`. Other columns are at their median or commonest level.
     """
     view = View(model._model())
-    subgroups = [where] if where and isinstance(where, Mapping) else list(where or [{}])
+    subgroups = [where] if isinstance(where, Mapping) else where or [{}]
     return curve_figures.activation_figure(view, _index(view, term), [_subgroup(view, x) for x in subgroups])
 
 

@@ -70,8 +70,8 @@ def test_the_controls_work_and_names_stay_text(browser, command, make_houses):
 
         page.select_option("#start", label="Row 1")
         assert predicted(page) == pytest.approx(model.predict(row)[0], abs=0.3)
-        page.get_by_label("town", exact=True).select_option(label="Bath")
-        page.get_by_label("age", exact=True).fill("3")
+        page.get_by_role("combobox", name="town", exact=True).select_option(label="Bath")
+        page.get_by_role("slider", name="age").fill("3")
         row = row.assign(town="Bath", age=3)
         assert predicted(page) == pytest.approx(model.predict(row)[0], abs=0.3)
         ends = page.inner_text("#verdict").split("between ")[1].split(". ")[0].rstrip(".").split(" and ")

@@ -42,7 +42,7 @@ def panels(
         own.spines[["left", "bottom"]].set_color(RULE)
         own.tick_params(labelsize=8, color=RULE, labelcolor=MUTED, length=3)
         for axis in (own.xaxis, own.yaxis):
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
             axis.label.set(size=9, color=MUTED)
             axis.get_offset_text().set(size=8, color=MUTED)
         axes.append(own)

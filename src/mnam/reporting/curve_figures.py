@@ -148,6 +148,6 @@ def _frame(axes: Axes, curve: Curve, heights: np.ndarray) -> None:
     if n and curve.labels:
         ticks = [x for x in ticks if curve.x[-1] - x > 0.2 * np.ptp(curve.x)]
     labels = [number_label(x, curve.is_date) for x in ticks] + [plain(text, 11) for text in curve.labels]
-    tilt = {"rotation": 35, "ha": "right", "rotation_mode": "anchor", "size": 7}
+    tilt: dict = {"rotation": 35, "ha": "right", "rotation_mode": "anchor", "size": 7}
     is_crowded = not n and len(labels) * max(map(len, labels)) > 40
     axes.set_xticks([*ticks, *curve.x[n:]], labels, **(tilt if is_crowded else {}))

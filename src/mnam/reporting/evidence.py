@@ -67,7 +67,9 @@ def given_evidence(model: Fitted, data: Dataset) -> Evidence:
     """From rows that a user gives, whether or not the model has seen them."""
     scorer = _scored(model.blocks(data.features), data)
     found = calibration(scorer.rows().assign(weight=1.0), data.target)
-    return Evidence(data.target_name, data, {MODEL: over_folds([scorer.summary()])}, found, notes=model.notes)
+    return Evidence(
+        data.target_name, data, {MODEL: over_folds([{**scorer.summary()}])}, found, notes=model.notes
+    )
 
 
 def _baseline_scores(results: Results) -> dict[str, dict[str, Any]]:

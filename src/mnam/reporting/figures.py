@@ -98,7 +98,7 @@ def row_figure(view: View, positions: np.ndarray) -> Figure:
     bars.axvline(0, color=MUTED, lw=0.8)
     heading(bars, f"Mode {best}: from {number_label(view.values[0, best, 0])} to {number_label(means[best])}")
 
-    likely = np.flatnonzero(chances >= 0.005)
+    likely = np.flatnonzero(chances >= 0.005).tolist()
     y = np.sort((means + stds * np.linspace(-3.5, 3.5, 80)[:, None])[:, likely], axis=None)
     heights = chances * norm.pdf(y[:, None], means, stds)
     for mode in likely:

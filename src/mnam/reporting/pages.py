@@ -13,7 +13,7 @@ from mnam.reporting.view import view_of
 
 def write_pages(results: Results, folder: Path) -> None:
     """Write the run's figures, and `report.html` if it is wanted."""
-    view = results.model and view_of(results.model, results.table.dataset)
+    view = view_of(results.model, results.table.dataset) if results.model else None
     with warnings.catch_warnings():
         # Matplotlib's own font lacks many scripts. The report shows such names in the browser's fonts.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")

@@ -74,7 +74,7 @@ def _term(curve: Curve) -> dict[str, Any]:
 
 def _rows(view: View, curves: dict[int, Curve], evidence: Evidence) -> list[dict[str, Any]]:
     """A typical row, one for each mode, and any real rows that were asked for."""
-    rows = [_row(view, curves, view.typical) | {"name": "A typical row"}]
+    rows: list[dict[str, Any]] = [_row(view, curves, view.typical) | {"name": "A typical row"}]
     for mode in range(view.model.n_modes) if view.model.n_modes > 1 else ():
         points = [_middle(curve, curve.support[:, mode]) for curve in curves.values()]
         rows.append(rows[0] | {"name": f"Typical of mode {mode}", "points": points})
@@ -90,9 +90,8 @@ def _rows(view: View, curves: dict[int, Curve], evidence: Evidence) -> list[dict
             {"label": _label(own[row], is_date(encoder.terms[index])), "parts": _short(parts[index])}
             for index, own in values.items()
         ]
-        rows.append(
-            _row(view, curves, positions) | {"name": name, "cells": cells, "actual": data.target[row]}
-        )
+        real = {"name": name, "cells": cells, "actual": data.target[row]}
+        rows.append(_row(view, curves, positions) | real)
     return rows
 
 

@@ -88,7 +88,7 @@ class View:
         return np.array([_typical(term) for term in self.model.encoder.terms], dtype=float)
 
     def correlations(self, most: int) -> list[pd.DataFrame]:
-        """Those of the features and of their contributions, for the most entangled and most important terms."""
+        """Those of the features and of their contributions, for the terms that most need a look."""
         tables = correlation_tables(self.model)
         entangled = {name for pair in entangled_pairs(self.model)[: most // 2] for name in pair[:2]}
         ranked = [self.names[index] for index in self.ranking if self.names[index] in tables[0].index]
@@ -204,7 +204,7 @@ def _knots(term: Term, support: np.ndarray) -> tuple[np.ndarray, np.ndarray, str
     """The knots, without a thin tail that would squeeze all other rows into a corner."""
     knots, support = np.array(term.knots), support[: term.missing_row]
     if term.kind == "trend":
-        positions = term.positions(np.linspace(*term.span, BINS + 1))
+        positions = term.positions(np.linspace(term.span[0], term.span[1], BINS + 1))
         return positions, np.tile(support.sum(axis=0) / len(positions), (len(positions), 1)), ""
     counts = np.array(term.counts[: term.missing_row])
     first, last = np.searchsorted(counts.cumsum() / counts.sum(), [TAIL, 1 - TAIL])
@@ -228,8 +228,9 @@ def _bars(x: np.ndarray, support: np.ndarray, joined: int) -> np.ndarray:
     if gap >= np.ptp(x) / BINS:
         return np.column_stack([x - 0.4 * gap, x + 0.4 * gap, support])
     edges = np.linspace(x[0], x[-1], BINS + 1)
-    # A knot's rows reach halfway to the next, but no further than a bin, so that a pile stays a pile.
-    reach = np.minimum(np.diff(x) / 2, edges[1] - edges[0])
-    borders = np.column_stack([x - np.r_[0, reach], x + np.r_[reach, 0]]).ravel()
+    # A knot's rows reach halfway to its neighbours, unless they pile up on it.
+    rows, halves = support.sum(axis=1), np.r_[0, np.diff(x) / 2, 0]
+    most = np.where(rows > 4 * np.median(rows), (edges[1] - edges[0]) / 2, np.inf)
+    borders = np.column_stack([x - np.minimum(halves[:-1], most), x + np.minimum(halves[1:], most)]).ravel()
     below = [np.interp(edges, borders, np.r_[0, own.cumsum().repeat(2)[:-1]]) for own in support.T]
     return np.column_stack([edges[:-1], edges[1:], np.diff(below).T])
