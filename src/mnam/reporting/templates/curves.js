@@ -146,7 +146,7 @@ function activationSection() {
   const { terms, rows: [typical] } = numbers, [along, split] = ["along", "split"].map(byId);
   for (const select of [along, split]) options(select, terms.map((term) => term.name));
   split.value = terms.indexOf(byGate()[0]);
-  const others = terms.filter((_, i) => i !== +split.value);
+  const others = byGate().slice(1);
   along.value = terms.indexOf(others.slice(0, 4).find((term) => term.joined > 2) ?? others[0] ?? terms[0]);
   const draw = () => {
     const term = terms[along.value], by = terms[split.value];
