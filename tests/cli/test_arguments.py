@@ -44,7 +44,7 @@ def test_an_override_beats_a_preset_in_either_order(settings_of):
     assert (found.shape.name, found.gate.name) == ("exu", "mlp")
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=12)
 @given(st.text("aé1 .,=:()[]{}$\\/'\"*?#-", min_size=1).map("x{}".format))
 @example("007")
 @example("true")

@@ -140,6 +140,22 @@ def test_far_more_columns_than_rows_do_no_worse_than_ignoring_them():
     assert held_out_crps(training, tiny(members=2, k=1, steps=60), test) < 1.1 * blind.mean()
 
 
+def test_rare_levels_are_shrunk_and_common_ones_are_learnt():
+    rng = np.random.default_rng(0)
+    labels = np.r_[["high"] * 150, ["low"] * 150, [f"rare {i}" for i in range(200)]]
+    y = rng.normal(2.0 * (labels == "high") - 2.0 * (labels == "low"))
+    data = Dataset(pd.DataFrame({"c": pd.Categorical(labels)}), y)
+    found = fit(data, tiny(k=1, steps="auto")).model.mean(data.features)
+    assert found[[0, 150]] == pytest.approx([2, -2], abs=0.4) and found[300:].std() < 0.4 * y[300:].std()
+
+
+def test_a_large_effect_of_a_level_with_twenty_rows_is_reached():
+    rng = np.random.default_rng(0)
+    labels = np.where(np.arange(600) % 30 == 0, "large", rng.choice([*"abcdefgh"], 600))
+    data = Dataset(pd.DataFrame({"c": pd.Categorical(labels)}), rng.normal(20.0 * (labels == "large")))
+    assert fit(data, tiny(k=1, steps="auto")).model.mean(data.features)[0] == pytest.approx(20, abs=1.5)
+
+
 def test_a_trend_carries_on_beyond_the_training_times():
     t = np.arange(300.0)
     y = np.random.default_rng(0).normal(0.1 * t, 0.5)

@@ -39,13 +39,14 @@ class MlpGate(nn.Module):
 class ReorderedGate(nn.Module):
     """Some of a trained gate's log-odds: `order` is (members, the modes that were not pruned)."""
 
+    gate: nn.Module
     order: Tensor
 
     def __init__(self, gate: nn.Module, order: Tensor) -> None:
         super().__init__()
         if isinstance(gate, ReorderedGate):
-            gate, order = gate.gate, gate.order.gather(1, order)
-        self.gate: nn.Module = gate
+            order = gate.order.gather(1, order)
+        self.gate = gate.gate if isinstance(gate, ReorderedGate) else gate
         self.register_buffer("order", order.clone())
 
     def forward(self, latent: Tensor) -> Tensor:
