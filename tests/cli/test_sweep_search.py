@@ -84,7 +84,7 @@ def test_fold_0s_test_targets_do_not_steer_the_search():
 
 
 def test_a_killed_search_ends_as_an_unbroken_one_does(capsys):
-    tpe = ["hydra/sweeper/sampler=tpe", "hydra.sweeper.sampler.n_startup_trials=2"]
+    tpe = ["model=nam", "hydra/sweeper/sampler=tpe", "hydra.sweeper.sampler.n_startup_trials=2"]
     killed = subprocess.run(
         [sys.executable, "-c", KILLED_IN_TRIAL_2, *arguments(4, *tpe)], capture_output=True
     )
@@ -107,6 +107,17 @@ def test_a_killed_search_ends_as_an_unbroken_one_does(capsys):
     assert "hydra.sweeper.params" in capsys.readouterr().err
     assert main(arguments(1, "overwrite=true", kind="paper")) == 0
     assert len(study().trials) == 1 and not Path("found/trials/1").exists()
+
+
+def test_interruptions_do_not_fail_a_trial(monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched:
+        patched.setattr("mnam.cli.trial._train", interrupted)
+        assert [main(arguments(1, "model=linear")) for _ in range(4)] == [130] * 4
+    assert main(arguments(1, "model=linear")) == 0
+    assert trials()["state"].tolist() == ["COMPLETE"]
 
 
 def test_lists_give_a_study_each_with_the_keys_that_apply():

@@ -146,7 +146,11 @@ def _in_one_line(error: Exception, base: dict[str, Any]) -> InputError:
         return InputError(
             f"Cannot read '{error.override}'. Write key=value, with quotes around a value with spaces."
         )
-    if (match := re.match(r"Could not override '([^']+)'", message)) and not match[1].startswith("hydra"):
+    if match := re.match(r"Could not override '([^']+)'", message):
+        if match[1].startswith("hydra"):
+            return InputError(
+                f"There is no setting '{match[1]}' with this search and launcher. `--cfg hydra` lists theirs."
+            )
         node = base.get(match[1].rpartition(".")[0])
         return unknown_key(
             match[1], list(node) if isinstance(node, dict) else [*base, "experiment", "search", "config"]

@@ -59,7 +59,10 @@ def _search(search: Search, placed: Placed, launcher: Launcher) -> None:
     ):
         tuned = ", ".join(search.tuned) or "nothing, as no searched setting applies"
         say(f"\n{'' if is_lone else f'{placed.folder.name}: '}Tuning {tuned}.")
-        _run_trials(study, folder, placed, launcher)
+        try:
+            _run_trials(study, folder, placed, launcher)
+        finally:
+            study.release()
         winner = study.winner()
         _write_results(study, winner, folder)
         say(f"Trial {winner.number} wins: {_described(winner)}.")

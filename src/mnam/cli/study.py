@@ -43,8 +43,13 @@ class Study:
             if (starts := trial.user_attrs.get("starts", 1)) < MOST_STARTS:
                 self.storage.set_trial_user_attr(self._id(trial), "starts", starts + 1)
             else:
-                self.tell(trial, Outcome(error=f"The search was stopped {starts} times during this trial."))
+                self.tell(trial, Outcome(error=f"The driver was killed {starts} times during this trial."))
         return self.trials(TrialState.RUNNING)
+
+    def release(self) -> None:
+        """The driver is stopping in good order, so the trials under way are not to blame."""
+        for trial in self.trials(TrialState.RUNNING):
+            self.storage.set_trial_user_attr(self._id(trial), "starts", 0)
 
     def ask(self) -> FrozenTrial:
         """The next trial. Trial 0 has no parameters: it is the settings as given."""

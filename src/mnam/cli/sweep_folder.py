@@ -53,15 +53,19 @@ class SweepFolder:
         self.run, self.settings = Run(root), cells[0].settings
         for cell in cells:
             require_usable(self.run, cell.settings)
-        fresh = {"format": FORMAT, "id": uuid.uuid4().hex, "verb": verb, "kind": kind, "keys": [], "jobs": {}}
-        self.record: dict[str, Any] = fresh if self.settings.overwrite else self._existing(fresh)
+        fresh: dict[str, Any] = {"format": FORMAT, "id": uuid.uuid4().hex, "verb": verb, "kind": kind}
+        fresh |= {"keys": [], "jobs": {}}
+        self.record = fresh if self.settings.overwrite else self._existing(fresh)
         self.record["keys"] = sorted({*self.record["keys"], *cells[0].swept})
         # A lone search keeps its files at the top.
         self.is_flat = kind == "search" and not self.record["keys"]
         if self.run.has(RECORD) and not (self.is_flat or self.settings.overwrite):
             raise refusal(self.run, "a single run or search")
         tables = _tables(cells, verb)
-        self.placed = [Placed(c, self._folder(c), *table) for c, table in zip(cells, tables, strict=True)]
+        self.placed = [
+            Placed(cell, self._folder(cell), data_hash, error)
+            for cell, (data_hash, error) in zip(cells, tables, strict=True)
+        ]
 
     @contextmanager
     def held(self) -> Iterator[None]:

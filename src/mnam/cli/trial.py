@@ -70,12 +70,13 @@ def _train(
 ) -> tuple[dict[str, float], dict[str, Any], pd.DataFrame]:
     """The out-of-bag scores, what was chosen for `auto`, and the training history."""
     # The driver imports this module too, and on a cluster it never trains.
-    from mnam.evaluation.baselines import fit_baseline
+    if settings.model.is_baseline:
+        from mnam.evaluation.baselines import fit_baseline
+
+        return fit_baseline(rows, settings.model, settings.seed).validation, {}, pd.DataFrame()
     from mnam.explain.concurvity import held_out_concurvity
     from mnam.training.fit import fit
 
-    if settings.model.is_baseline:
-        return fit_baseline(rows, settings.model, settings.seed).validation, {}, pd.DataFrame()
     result = fit(rows, settings)
     scores = dict(result.out_of_bag)
     if with_concurvity:

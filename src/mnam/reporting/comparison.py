@@ -65,9 +65,11 @@ def read_rows(folders: Sequence[Path], predictor: str | None = None, fold: int |
     tables: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries.values():
         tables[repr([entry.config.get(key) for key in TABLE_KEYS])].append(entry)
-    names = _labels(
-        [{key: own[0].config.get(key) for key in TABLE_KEYS} for own in tables.values()], "data.name"
-    )
+    firsts = [{key: own[0].config.get(key) for key in TABLE_KEYS} for own in tables.values()]
+    names = []
+    for table in firsts:
+        namesakes = [other for other in firsts if other["data.name"] == table["data.name"]]
+        names.append(_labels(namesakes, "data.name")[namesakes.index(table)])
     return [
         Row(name.removeprefix("data="), label, *_by_seed(pool), predictor, fold)
         for name, own in zip(names, tables.values(), strict=True)
