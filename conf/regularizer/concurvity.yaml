@@ -1,1 +1,2 @@
-concurvity: 1.0
+# In nats per unit of mean |correlation|, for all three models. See docs/concurvity.md.
+concurvity: 1.55

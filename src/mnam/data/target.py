@@ -42,6 +42,14 @@ def learn_scale(name: str, target: np.ndarray, floor: float | None = None) -> Ta
     return TargetScale(name, float(target.mean()), scale, floor, whole=bool((values % 1 == 0).all()))
 
 
+def point_mass(target: np.ndarray) -> float | None:
+    """The one value, such as a cap or a zero, that is far more common than any other."""
+    values, counts = np.unique(target, return_counts=True)
+    second, first = np.sort(np.append(counts, 0))[-2:]
+    stands_out = first >= max(20, POINT_MASS_SHARE * len(target), 3 * second)
+    return float(values[counts.argmax()]) if stands_out else None
+
+
 def wild_rows(target: np.ndarray) -> np.ndarray:
     """The few rows, if any, that lie over ten times further from the median than all the others.
 

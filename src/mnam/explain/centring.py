@@ -8,6 +8,9 @@ from torch import Tensor
 from mnam.data.encoding import Encoder
 from mnam.model.tables import Tables
 
+TRACE = 1e-4
+"""As a share of the target's variance."""
+
 
 def with_neutral_rows(tables: Tables, encoder: Encoder, support: Tensor | None = None) -> Tables:
     """Give an unseen level, and a gap where training had none, the term's average effect.
@@ -46,6 +49,18 @@ def centred(tables: Tables, encoder: Encoder, support: Tensor) -> Tables:
             part[rows] -= constant
             part[0] += constant
     return Tables(values.float(), torch.zeros_like(tables.log_prior), tables.gate)
+
+
+def without_traces(tables: Tables, encoder: Encoder) -> Tables:
+    """Flatten the mean curves that a penalty has faded out. What is left of them is the optimiser's noise."""
+    values = tables.values.clone()
+    weights = torch.from_numpy(encoder.counts).float()[:, None, None]
+    for index in range(len(encoder.terms)):
+        rows = encoder.rows(index)
+        means = values[rows, :, : tables.k]
+        level = _average(means, weights[rows])
+        means.copy_(torch.where(_average((means - level).square(), weights[rows]) < TRACE, level, means))
+    return replace(tables, values=values)
 
 
 def _average(values: Tensor, weights: Tensor) -> Tensor:

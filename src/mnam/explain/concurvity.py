@@ -6,13 +6,10 @@ import torch
 
 from mnam.data.dataset import Dataset
 from mnam.fitted import Fitted
-from mnam.model.concurvity import concurvity, contributions
+from mnam.model.concurvity import MOST_TERMS, concurvity, contributions
 from mnam.model.lookup import Placement
 
 MOST_CELLS = 4_000_000
-MOST_TERMS = 200
-NEGLIGIBLE = 1e-8
-"""A contribution with under this share of the target's variance is constant, for all purposes."""
 ENTANGLED = 0.6
 MINOR = 0.05
 
@@ -32,7 +29,7 @@ def held_out_concurvity(model: Fitted, predictor: str, data: Dataset) -> float |
     by_term, means = rows.by_term()[:, terms], tables.parts()[0]
     pairs = zip(means.split(1, dim=1), served.split(1), strict=True)
     return float(
-        torch.cat([concurvity(contributions(own, by_term), w, NEGLIGIBLE) for own, w in pairs]).mean()
+        torch.cat([concurvity(contributions(own, by_term), w) for own, w in pairs]).mean()
     )
 
 

@@ -53,7 +53,7 @@ def measure(model: Tables, ensemble: Tables, encoder: Encoder, sample: Sample, b
     compared = importances.mean(dim=0).argsort(descending=True)[:COMPARED_TERMS].sort().values
     terms = few.rows.by_term()[:, compared]
     ranks = contributions(_ranks(encoder)[:, None, None], terms)[0, 0]
-    within_modes = correlations(contributions(model.parts()[0], terms)[0], served, flat=1e-8)
+    within_modes = correlations(contributions(model.parts()[0], terms)[0], served)
     shares = support[0] / support[0].sum()
     found = {
         "shares": shares,

@@ -10,6 +10,7 @@ from mnam.model.lookup import Placement
 
 POINTS_AT_ONCE = 4096
 LEVEL_PRIOR_ROWS = 6.0
+TREND_GAIN = 5.0
 
 Filled = tuple[Tensor, Tensor]
 """Table row numbers (n,) and their values (members, outputs, n)."""
@@ -69,21 +70,26 @@ class LevelBlock(nn.Module):
 
     rows: Tensor
     speed: Tensor
+    terms: Tensor
 
     def __init__(self, encoder: Encoder, smoothness: Tensor, outputs: int) -> None:
         super().__init__()
-        rows, ratios = [], []
-        for term, offset in zip(encoder.terms, encoder.offsets, strict=False):
+        rows, ratios, terms = [], [], []
+        for index, (term, offset) in enumerate(zip(encoder.terms, encoder.offsets, strict=False)):
             own = [row for row in range(len(term.knots), term.size) if term.counts[row]]
             prior = LEVEL_PRIOR_ROWS * len(own) / (len(own) + 30)
             rows += [offset + row for row in own]
+            terms += [index] * len(own)
             ratios += [prior / term.counts[row] for row in own]
         self.register_buffer("rows", torch.tensor(rows, dtype=torch.long))
         self.register_buffer("speed", 1 / (1 + torch.tensor(ratios) * (1 + smoothness[:, None, None])))
+        self.register_buffer("terms", torch.tensor(terms, dtype=torch.long))
+        # Adam's steps have one size, and alone would never carry a level more than two deviations away.
+        self.log_gain = nn.Parameter(torch.zeros(len(smoothness), 1, len(encoder.terms)))
         self.values = nn.Parameter(0.1 * torch.randn(len(smoothness), outputs, len(rows)))
 
     def forward(self, batch: Placement | None) -> Filled:
-        return self.rows, self.values * self.speed
+        return self.rows, self.values * (self.speed * (0.7 * self.log_gain).exp().index_select(2, self.terms))
 
 
 class BasisBlock(nn.Module):
@@ -93,16 +99,23 @@ class BasisBlock(nn.Module):
     basis: Tensor
     routing: Tensor
 
-    def __init__(self, term: Term, offset: int, members: int, k: int, outputs: int) -> None:
+    def __init__(
+        self, term: Term, offset: int, members: int, k: int, outputs: int, taken: list[Term]
+    ) -> None:
+        """A phase leaves out the frequencies that the `taken` terms, of shorter periods, have too."""
         super().__init__()
         knots = torch.tensor(term.knots, dtype=torch.float64)[:, None]
         if term.kind == "phase":
-            angles = knots * torch.arange(1, term.order + 1) * (2 * torch.pi / term.period)
+            orders = torch.arange(1, term.order + 1, dtype=torch.float64)
+            for other in taken:
+                theirs = orders * other.period / term.period
+                orders = orders[((theirs - theirs.round()).abs() > 1e-9) | (theirs > other.order + 0.5)]
+            angles = knots * orders * (2 * torch.pi / term.period)
             basis = torch.cat([angles.cos(), angles.sin()], dim=1) / term.order**0.5
             routing = torch.eye(outputs)
         else:
             # Following a trend beyond the data is only safe in the mean, with one slope for all modes.
-            basis = (knots - term.spread[0]) / term.spread[1]
+            basis = TREND_GAIN * (knots - term.spread[0]) / term.spread[1]
             routing = (torch.arange(outputs) < k).float()[None]
         self.register_buffer("rows", offset + torch.arange(len(knots)))
         self.register_buffer("basis", basis.float())

@@ -4,7 +4,9 @@ from torch import Tensor
 
 from mnam.model.lookup import Placement, lookup
 
-FLAT = 1e-12
+FLAT = 1e-8
+"""A contribution with under this share of the target's variance is constant, for all purposes."""
+MOST_TERMS = 200
 
 
 def contributions(table: Tensor, terms: Placement) -> Tensor:
@@ -18,7 +20,7 @@ def correlations(parts: Tensor, weights: Tensor, flat: float = FLAT) -> Tensor:
     `weights` are (..., rows). `flat` is added to each variance, so that a constant term is correlated
     with nothing and still has a gradient.
     """
-    weights = (weights / weights.sum(dim=-1, keepdim=True).clamp(min=FLAT))[..., None, :]
+    weights = (weights / weights.sum(dim=-1, keepdim=True).clamp(min=1e-12))[..., None, :]
     centred = (parts - parts @ weights.mT) * weights.sqrt()
     covariance = centred @ centred.mT
     scale = (covariance.diagonal(dim1=-2, dim2=-1) + flat).rsqrt()
@@ -34,4 +36,4 @@ def concurvity(parts: Tensor, responsibility: Tensor, flat: float = FLAT) -> Ten
     by_mode = correlations(parts, responsibility, flat).triu(1).abs().sum(dim=(2, 3))
     shares = responsibility.sum(dim=2)
     pairs = max(terms * (terms - 1) // 2, 1)
-    return (by_mode * shares).sum(dim=1) / (pairs * shares.sum(dim=1).clamp(min=FLAT))
+    return (by_mode * shares).sum(dim=1) / (pairs * shares.sum(dim=1).clamp(min=1e-12))

@@ -18,6 +18,7 @@ from mnam.settings import FitSettings
 MEAN_GAIN, LATENT_GAIN, SCALE_GAIN = 0.5, 3.0, 2.0
 """Adam moves all parameters at one speed, but log-odds have further to go than means."""
 STARTING_VARIANCE = 0.1
+FULL_SPEED_TERMS = 10
 
 
 class AdditiveNetwork(nn.Module):
@@ -28,6 +29,8 @@ class AdditiveNetwork(nn.Module):
 
     log_prior: Tensor
     floor: Tensor
+    mean_gains: Tensor
+    pinned: Tensor
     base_variance: Tensor
 
     def __init__(
@@ -41,7 +44,12 @@ class AdditiveNetwork(nn.Module):
         self.exact = settings.shape.exact
         self.as_in_paper = settings.shape.name != "fast"
         self.table_rows = int(encoder.offsets[-1])
-        self.centres = nn.Parameter(centres / (1 if self.as_in_paper else MEAN_GAIN))
+        # The terms' random starts and steps add up, so that many terms must each take smaller ones.
+        self.gain = min(1.0, (FULL_SPEED_TERMS / max(len(encoder.terms), 1)) ** 0.5)
+        mean_gain = 1.0 if self.as_in_paper else self.gain * MEAN_GAIN
+        self.register_buffer("mean_gains", torch.full((k, 1), mean_gain))
+        self.register_buffer("pinned", torch.zeros(k, 1))
+        self.centres = nn.Parameter(centres / mean_gain)
         self.latent_bias = nn.Parameter(torch.zeros(members, self.sizes[2]))
         start = math.log(STARTING_VARIANCE / (len(encoder.terms) + 1)) / SCALE_GAIN
         self.log_scale = nn.Parameter(torch.full((members, k), start))
@@ -68,6 +76,12 @@ class AdditiveNetwork(nn.Module):
         ), where
 
     @torch.no_grad()
+    def pin_last_mode(self, value: float) -> None:
+        """Make one mode a narrow spike at a point mass, with flat curves. Only its gate is left to learn."""
+        self.mean_gains[-1], self.pinned[-1] = 0, value
+        self.log_scale[:, -1] -= 4
+
+    @torch.no_grad()
     def tabulate(self) -> Tables:
         """The whole table in the encoder's order, without dropout."""
         was_training = self.training
@@ -77,13 +91,14 @@ class AdditiveNetwork(nn.Module):
 
     def _activate(self, raw: Tensor) -> Tensor:
         means, variances, latent = raw.split(self.sizes, dim=1)
-        floor = pad(self.floor, (0, raw.shape[2] - 1))
+        floor, pinned = (pad(constant, (0, raw.shape[2] - 1)) for constant in (self.floor, self.pinned))
+        means = torch.addcmul(pinned, means, self.mean_gains)
         if self.as_in_paper:
             return torch.cat([means, elu(variances) + (1 + floor), latent], dim=1)
         # With a learned scale, a precise target's variance can fall by orders of magnitude in a few steps.
         scale = (SCALE_GAIN * self.log_scale[..., None]).exp()
         variances = torch.addcmul(floor, softplus(variances), scale)
-        return torch.cat([MEAN_GAIN * means, variances, LATENT_GAIN * latent], dim=1)
+        return torch.cat([means, variances, self.gain * LATENT_GAIN * latent], dim=1)
 
 
 def _blocks(encoder: Encoder, settings: FitSettings, smoothness: Tensor, sizes: list[int]) -> nn.ModuleList:
@@ -95,7 +110,11 @@ def _blocks(encoder: Encoder, settings: FitSettings, smoothness: Tensor, sizes: 
         if term.kind == "number":
             by_length[len(term.knots) > 16].append(index)
         elif term.kind != "category":
-            blocks.append(BasisBlock(term, int(encoder.offsets[index]), members, sizes[0], outputs))
+            # Many splits of the frequencies that a day and a week share are uncorrelated, so the
+            # concurvity penalty cannot choose. With it on, they all go to the shorter period.
+            shorter = [t for t in encoder.terms if t.column == term.column and 0 < t.period < term.period]
+            taken = shorter if settings.regularizer.concurvity else []
+            blocks.append(BasisBlock(term, int(encoder.offsets[index]), members, sizes[0], outputs, taken))
     for indices in by_length.values():
         knots = torch.tensor([len(encoder.terms[index].knots) for index in indices])
         size = ShapeSize(len(indices), members, outputs, knots, smoothness, settings.regularizer.dropout)

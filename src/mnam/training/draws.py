@@ -1,5 +1,7 @@
 """What the glass box learns from: rows like the training rows, with targets drawn from the pool."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
@@ -23,7 +25,14 @@ def draws(ensemble: Tables, task: Task, rows: int, swaps: float, generator: torc
     positions = torch.where(torch.rand(own.shape, generator=generator) * own.shape[1] < swaps, other, own)
     held_out = (torch.arange(rows) < min(rows // 20, 1024))[None]
     target, expected = torch.empty(2, rows)
-    drawn = Task(task.encoder, positions, target, expected, torch.ones(rows), held_out, task.floor)
+    drawn = replace(
+        task,
+        positions=positions,
+        target=target,
+        expected=expected,
+        weights=torch.ones(rows),
+        held_out=held_out,
+    )
     for start in range(0, rows, BLOCK):
         block = slice(start, start + BLOCK)
         modes = ensemble.modes(drawn.place(block))

@@ -11,17 +11,19 @@ from mnam.data.dataset import Dataset
 from mnam.data.encoding import learn_encoder
 from mnam.data.names import counted
 from mnam.data.splits import validation_masks
-from mnam.data.target import TargetScale, learn_scale, wild_rows
-from mnam.explain.centring import centred, with_neutral_rows
+from mnam.data.target import TargetScale, learn_scale, point_mass, wild_rows
+from mnam.explain.centring import centred, with_neutral_rows, without_traces
 from mnam.explain.findings import Sample, measure
 from mnam.fitted import Fitted
 from mnam.model.tables import Tables
 from mnam.settings import FitSettings
+from mnam.training.consensus import consensus
 from mnam.training.glassbox import distil
 from mnam.training.out_of_bag import out_of_bag
 from mnam.training.pilots import refine
 from mnam.training.planning import max_knots, plan_for
 from mnam.training.runner import train
+from mnam.training.screening import screened
 from mnam.training.task import Progress, Task, silent
 
 MEASURED_ROWS = 100_000
@@ -44,6 +46,8 @@ class Fit:
 def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fit:
     started = time.perf_counter()
     data, notes = _without_wild_rows(data)
+    data, screening = screened(data)
+    notes += screening
     task, scale = encode(data, settings)
     plan = refine(task, plan_for(len(task), settings), settings, progress)
     trained = train(task, plan, settings, progress)
@@ -54,6 +58,8 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
         )
 
     ensemble = with_neutral_rows(trained.tables.without_pruned(), task.encoder)
+    if plan.concurvity.any():
+        ensemble = without_traces(ensemble, task.encoder)
     clean = out_of_bag(ensemble, task, trained.members)
     if settings.model.name == "nam":
         ensemble = _with_variance(ensemble, max(clean.error(2), task.floor))
@@ -62,17 +68,12 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
     predictors, histories, by_k = {"ensemble": ensemble}, [trained.history], np.empty((0, 3))
     sample, widening = _sample(task, settings.seed), 1.0
     if settings.predictor == "glassbox":
-        # NAMs average to a NAM exactly, but members that each dropped a different twin average to both.
-        if settings.model.name == "nam" and not plan.concurvity.any():
-            box = ensemble.averaged()
+        if settings.model.name == "nam":
+            box = consensus(ensemble, sample, bool(plan.concurvity.any()))
         else:
-            distilled = distil(ensemble, task, plan, settings, progress)
-            box, by_k = distilled.tables, distilled.by_k
+            distilled, widening = distil(ensemble, task, plan, settings, progress), clean.widening()
+            box, by_k = _widened(distilled.tables, widening, task.floor), distilled.by_k
             histories.append(distilled.history)
-            if settings.model.name == "nam":
-                box = _with_variance(box, max(clean.error(2), task.floor))
-            else:
-                box = _widened(box, widening := clean.widening(), task.floor)
         predictors["glassbox"] = _tidied(box, task, sample)
     elif ensemble.k == 1:
         predictors["ensemble"] = centred(ensemble, task.encoder, sample.support(ensemble.averaged()))
@@ -81,9 +82,7 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
         "steps": plan.steps,
         "batch_size": plan.batch_size,
         "learning_rate": plan.learning_rate,
-        **{
-            name: round(float(getattr(plan, name)[0]), 6) for name in ("smoothness", "sparsity", "concurvity")
-        },
+        **{name: round(float(getattr(plan, name)[0]), 6) for name in ("smoothness", "concurvity")},
         "widening": round(widening, 3),
         "variance_floor": scale.floor,
         "best_step": float(trained.best_steps.median()),
@@ -107,8 +106,9 @@ def encode(data: Dataset, settings: FitSettings) -> tuple[Task, TargetScale]:
     weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.mean()
     held_out = torch.from_numpy(validation_masks(data, settings.members, settings.seed))
     positions = torch.from_numpy(encoder.encode(data.features))
+    mass = point_mass(target.numpy())
     return Task(
-        encoder, positions, target, target, torch.tensor(weights).float(), held_out, scale.floor
+        encoder, positions, target, target, torch.tensor(weights).float(), held_out, scale.floor, mass
     ), scale
 
 

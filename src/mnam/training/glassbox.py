@@ -17,7 +17,7 @@ from mnam.training.task import Plan, Progress, Task
 RESTARTS = 2
 JUDGING_ROWS = 12_000
 LEARNING_RATE = 0.02
-MEAN_ERROR = 12.0
+MEAN_ERROR = 20.0
 """The pool's mean is known without noise, so its error can count for much more than in the ensemble."""
 CRPS_TOLERANCE = 0.005
 NLL_TOLERANCE = 0.015
@@ -45,8 +45,8 @@ def distil(ensemble: Tables, task: Task, plan: Plan, settings: FitSettings, prog
         batch_size=max(min(2 * plan.batch_size, 2048), 512),
         learning_rate=LEARNING_RATE,
         prune_freely=False,
+        keeps_spike=True,
         smoothness=plan.smoothness[:1].clamp(max=1.25),
-        sparsity=torch.zeros(1),
     )
     generator = torch.Generator().manual_seed(plan.seed)
     rows = int(np.clip(plan.steps * plan.batch_size // 8, 4000, 2e7 // (len(task.encoder.terms) + 20)))
@@ -62,7 +62,7 @@ def distil(ensemble: Tables, task: Task, plan: Plan, settings: FitSettings, prog
         trained = train(
             replace(lesson, held_out=lesson.held_out.expand(len(sizes), -1)), plan, student, progress
         )
-        scores = _scores(trained.tables.modes(test.place(slice(None))), test.target, blur, settings)
+        scores = _scores(trained.tables.modes(test.place(slice(None))), test.target, blur)
         return trained, np.column_stack([plan.final_modes[trained.members], scores])
 
     rivals, by_k, k = [], None, settings.final_modes
@@ -96,14 +96,11 @@ def fewest_modes(by_k: np.ndarray, rows: int, terms: int) -> int:
     return int(np.argmax(excess <= max(1, excess.min())))
 
 
-def _scores(modes: Modes, target: Tensor, blur: float, settings: FitSettings) -> np.ndarray:
+def _scores(modes: Modes, target: Tensor, blur: float) -> np.ndarray:
     """Each candidate's CRPS, and its NLL once target and prediction are blurred alike: (candidates, 2).
 
     CRPS hardly notices a rare mode, and NLL does. The blur keeps NLL from rewarding a spike on a point mass.
     """
-    if settings.model.name == "nam":
-        errors = (modes.means - target).square().mean(dim=2, keepdim=True)
-        modes = replace(modes, variances=errors.expand_as(modes.means) + 1e-12)
     crps = modes.crps(target).mean(dim=1)
     noise = blur * torch.randn(len(target), generator=torch.Generator().manual_seed(0))
     nll = replace(modes, variances=modes.variances + blur**2).nll(target + noise).mean(dim=1)

@@ -7,8 +7,7 @@ import numpy as np
 import pytorch_lightning as pl
 import torch
 from torch import Tensor
-from torch.nn.functional import dropout
-from torch.nn.utils.rnn import pad_sequence
+from torch.nn.functional import dropout, pad
 
 from mnam.model.lookup import Placement
 from mnam.model.modes import PRUNED, Modes
@@ -23,7 +22,9 @@ VALIDATION_ROWS = 2048
 WARM_UP = 0.3
 PRUNING_SPAN = (0.15, 0.5)
 FREE_MERGE = 0.001
-CONCURVITY_WARM_UP = 0.05
+CONCURVITY_WARM_UP, CONCURVITY_SETTLED = 0.05, 0.6
+CONCURVITY_EVERY = 4
+"""The penalty costs more than the rest of a step, so it is taken every few steps, that much stronger."""
 
 
 class EnsembleModule(pl.LightningModule):
@@ -35,8 +36,13 @@ class EnsembleModule(pl.LightningModule):
     def __init__(self, task: Task, plan: Plan, settings: FitSettings, progress: Progress = silent) -> None:
         super().__init__()
         self.task, self.plan, self.settings, self.progress = task, plan, settings, progress
-        centres = _spread_centres(task, plan.starting_modes)
+        self.has_spike = has_spike = (
+            task.point_mass is not None and settings.spare_modes > 0 and plan.starting_modes > 2
+        )
+        centres = pad(_spread_centres(task, plan.starting_modes - has_spike), (0, int(has_spike)))
         self.network = AdditiveNetwork(task.encoder, settings, centres, plan.smoothness, task.floor)
+        if has_spike and task.point_mass is not None:
+            self.network.pin_last_mode(task.point_mass)
         plugin = settings.regularizer.plugin
         self.own_penalty = plugin() if plugin else None
         self.steps_per_epoch = max(len(task) // plan.batch_size, 1)
@@ -51,11 +57,14 @@ class EnsembleModule(pl.LightningModule):
         self.validation = task.validation(VALIDATION_ROWS)
         self.trains_on = (~task.held_out).T.contiguous()
         self.mean_weight = torch.stack([task.weights[~mask].sum() for mask in task.held_out]) / len(task)
-        self.term_rows = _term_rows(task) if self.plan.sparsity.any() and task.encoder.terms else None
+        needs_sizes = task.encoder.terms and (
+            self.settings.regularizer.sparsity or self.plan.concurvity.any()
+        )
+        self.sizes = penalties.TermSizes(task) if needs_sizes else None
         tables = self.network.tabulate()
         patience = (self.settings.trainer.patience or math.inf) * self.steps_per_epoch
         self.best = BestStates(tables, self._score(tables.own_modes(self.validation.rows)), patience)
-        self.best.update(0, tables, self.best.scores, self._is_pruned())
+        self.best.update(0, tables, self.best.scores, self._is_settled(0))
 
     def loss(self, batch: Tensor) -> Tensor:
         """Each member's objective on these rows: (members,)."""
@@ -70,7 +79,7 @@ class EnsembleModule(pl.LightningModule):
         modes = tables.modes(rows)
 
         if settings.model.name == "nam":
-            per_row, responsibility = losses.squared_error_loss(modes, task.expected[batch])
+            per_row, responsibility = losses.squared_error_loss(modes, target)
         elif settings.algorithm == "ht":
             per_row, responsibility = losses.hard_threshold_loss(modes, target, settings.gate_weight)
         else:
@@ -89,12 +98,17 @@ class EnsembleModule(pl.LightningModule):
         if regularizer.output_penalty and step.rows.n_terms:
             with_variances = self.settings.model.name != "nam"
             found.append(regularizer.output_penalty * penalties.output_penalty(step, with_variances))
-        if self.term_rows is not None:
-            term_rows = Placement(where[self.term_rows.index], self.term_rows.weight)
-            found.append(plan.sparsity.to(self.device) * penalties.sparsity_penalty(step.tables, term_rows))
-        if plan.concurvity.any() and step.rows.n_terms > 1 and step.progress >= CONCURVITY_WARM_UP:
+        if self.sizes and regularizer.sparsity:
+            found.append(regularizer.sparsity * self.sizes.sparsity(step.tables, where))
+        is_due = step.progress >= CONCURVITY_WARM_UP and self.global_step % CONCURVITY_EVERY == 0
+        if plan.concurvity.any() and step.rows.n_terms > 1 and is_due:
+            strength = CONCURVITY_EVERY * plan.concurvity.to(self.device)
+            if self.settings.model.name == "nam":
+                strength = strength * penalties.nat_in_squared_error(step)
             with_gate = step.tables.k > 1 and not self.settings.gate.plugin
-            found.append(plan.concurvity.to(self.device) * penalties.concurvity_penalty(step, with_gate))
+            found.append(strength * penalties.concurvity_penalty(step, with_gate))
+            if self.sizes and len(self.sizes.twins):
+                found.append(strength * self.sizes.rivalry(step.tables, where))
         if self.own_penalty:
             found.append(self.own_penalty(step))
         return found
@@ -113,7 +127,7 @@ class EnsembleModule(pl.LightningModule):
         if step in self.checks:
             tables = self.network.tabulate()
             scores = self._score(tables.own_modes(self.validation.rows))
-            self.best.update(step, tables, scores, self._is_pruned())
+            self.best.update(step, tables, scores, self._is_settled(step))
             self.history.append((step, torch.stack(self._recent_losses).mean(dim=0).cpu(), scores.cpu()))
             self._recent_losses.clear()
             self.trainer.should_stop = bool(self.best.stopped.all())
@@ -145,8 +159,10 @@ class EnsembleModule(pl.LightningModule):
         active = (self.network.log_prior > PRUNED / 2).sum(dim=1)
         return active - self.plan.final_modes.to(self.device)
 
-    def _is_pruned(self) -> Tensor:
-        return self._surplus() <= 0
+    def _is_settled(self, step: int) -> Tensor:
+        """Whether a member is pruned, and its concurvity penalty has had time to work."""
+        is_early = step < CONCURVITY_SETTLED * self.plan.steps
+        return (self._surplus() <= 0) & ~(is_early & (self.plan.concurvity > 0)).to(self.device)
 
     def _prune(self) -> None:
         """A member waits as long as it can: it must merge once its surplus equals the chances left."""
@@ -154,7 +170,8 @@ class EnsembleModule(pl.LightningModule):
         self.prunings.pop(0)
         modes = self.network.tabulate().own_modes(self.validation.rows)
         free_below = FREE_MERGE if self.plan.prune_freely else -math.inf
-        merge_cheapest(self.network.log_prior, modes, self.validation, required, free_below)
+        keeps_spike = (self.plan.final_modes > 2).to(self.device) & (self.has_spike and self.plan.keeps_spike)
+        merge_cheapest(self.network.log_prior, modes, self.validation, required, free_below, keeps_spike)
 
 
 def _spread_centres(task: Task, k: int) -> Tensor:
@@ -172,10 +189,3 @@ def _check_steps(steps: int, steps_per_epoch: int, rows: int, settings: FitSetti
     if settings.trainer.patience:
         return {*range(steps_per_epoch, steps, steps_per_epoch), steps}
     return set(np.linspace(0, steps, 13 if rows > 5000 else 41).round().astype(int).clip(1).tolist())
-
-
-def _term_rows(task: Task) -> Placement:
-    encoder, device = task.encoder, task.target.device
-    index = [torch.arange(*encoder.offsets[i : i + 2]) for i in range(len(encoder.terms))]
-    weight = [torch.tensor(term.counts) / sum(term.counts) for term in encoder.terms]
-    return Placement(*(pad_sequence(parts, batch_first=True).to(device) for parts in (index, weight)))

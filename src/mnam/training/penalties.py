@@ -4,15 +4,21 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
-from mnam.model.concurvity import concurvity, contributions
+from mnam.model.concurvity import concurvity, contributions, correlations
 from mnam.model.lookup import Placement, lookup
 from mnam.model.modes import Modes
 from mnam.model.tables import Tables
+from mnam.training.task import Task
 
 CONCURVITY_TERMS = 24
 """With more terms than this, each step takes a random few: the mean over pairs stays unbiased."""
-CONCURVITY_FLAT = 1e-6
+CONCURVITY_FLAT = 1e-3
+"""Added to each variance, so that a term can also lower its correlations by fading out altogether."""
+LEAST_VARIANCE = 0.003
+TWINS = 0.98
+"""Features whose ranks correlate this well are twins."""
 LOGIT_UNIT = 6.0
 """How many units of log-odds weigh as much as one deviation of the target."""
 
@@ -60,15 +66,49 @@ def concurvity_penalty(step: Step, with_gate: bool) -> Tensor:
         logits = logits - (logits * active).sum(dim=2, keepdim=True) / active.sum(dim=1, keepdim=True)
         # A gate chooses between the rows that a mode serves and all others, so every row counts.
         everywhere = weights.mean(dim=2, keepdim=True) * step.weights[:, None]
-        penalty = penalty + concurvity(contributions(logits / LOGIT_UNIT, terms), everywhere, CONCURVITY_FLAT)
+        in_gate = concurvity(contributions(logits / LOGIT_UNIT, terms), everywhere, CONCURVITY_FLAT)
+        penalty = (penalty + in_gate) / 2
     return penalty
 
 
-def sparsity_penalty(tables: Tables, term_rows: Placement) -> Tensor:
-    """A group lasso: the sum over terms of the root mean square of a term's means and log-odds.
+def nat_in_squared_error(step: Step) -> Tensor:
+    """How much squared error a Gaussian's NLL trades for one nat: twice the residual variance.
 
-    `term_rows` (terms, longest) weights each term's table rows by their share of the training rows.
+    Scaled by this, a strength means the same for NAM as for the other models.
     """
-    k, outputs = tables.k, tables.values.shape[2]
-    units = tables.values.new_tensor([1.0] * k + [0.0] * k + [LOGIT_UNIT**-2] * (outputs - 2 * k)) / k
-    return (lookup(tables.values.square() @ units, term_rows) + 1e-8).sqrt().sum(dim=0)
+    errors = (step.modes.means.detach()[:, 0] - step.target).square()
+    return 2 * ((errors * step.weights).mean(dim=1) + LEAST_VARIANCE)
+
+
+class TermSizes:
+    """Penalties on the size of whole terms: the root mean square of a term's means and log-odds."""
+
+    def __init__(self, task: Task) -> None:
+        encoder, device = task.encoder, task.target.device
+        index = [torch.arange(*encoder.offsets[i : i + 2]) for i in range(len(encoder.terms))]
+        weight = [torch.tensor(term.counts) / sum(term.counts) for term in encoder.terms]
+        self.rows = Placement(
+            *(pad_sequence(parts, batch_first=True).to(device) for parts in (index, weight))
+        )
+        positions = task.positions[:: len(task) // 5000 + 1].T
+        is_number = torch.tensor([term.kind == "number" for term in encoder.terms], device=device)
+        alike = correlations(positions, torch.ones_like(positions[0])).abs() > TWINS
+        self.twins = (alike & is_number & is_number[:, None]).triu(1).nonzero()
+
+    def sparsity(self, tables: Tables, where: Tensor) -> Tensor:
+        """A group lasso, which fades out the terms that do not earn their place."""
+        return self._sizes(tables, where).sum(dim=0)
+
+    def rivalry(self, tables: Tables, where: Tensor) -> Tensor:
+        """The mean over twins of the geometric mean of their sizes, which is least when one has it all.
+
+        Correlation alone is as content with twins that split one curve into two uncorrelated halves.
+        """
+        first, second = self._sizes(tables, where)[self.twins.T]
+        return (first * second + 1e-4).sqrt().mean(dim=0)
+
+    def _sizes(self, tables: Tables, where: Tensor) -> Tensor:
+        k, outputs = tables.k, tables.values.shape[2]
+        units = tables.values.new_tensor([1.0] * k + [0.0] * k + [LOGIT_UNIT**-2] * (outputs - 2 * k)) / k
+        rows = Placement(where[self.rows.index], self.rows.weight)
+        return (lookup(tables.values.square() @ units, rows) + 1e-8).sqrt()

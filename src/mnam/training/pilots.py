@@ -12,7 +12,9 @@ from mnam.training.task import Plan, Progress, Task
 SMOOTHNESSES = torch.tensor([0.4, 1.2, 2.2, 3.5])
 NEAR_TIE = 0.005
 """Values whose scores are within about this share of the best are averaged, not chosen between."""
-CONCURVITIES = torch.tensor([0.0, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0])
+POOLING_GAIN = 0.004
+"""Members are scored singly, but rough ones gain more from being pooled: this much per unit of smoothness."""
+CONCURVITIES = torch.tensor([0.0, 0.1, 0.25, 0.5, 1.0, 1.5, 3.0, 10.0])
 PILOT_STEPS = 500
 
 
@@ -25,6 +27,7 @@ def refine(task: Task, plan: Plan, settings: FitSettings, progress: Progress) ->
         # Pruning is left out: it would cut short the early best states of a short run.
         short = replace(short, final_modes=0 * plan.final_modes + plan.starting_modes, prune_freely=False)
         scores = _try(task, short, settings, "smoothness", SMOOTHNESSES, progress)
+        scores = scores * (1 + POOLING_GAIN * SMOOTHNESSES)
         odds = ((1 - scores / scores.min()) / NEAR_TIE).softmax(dim=0)
         plan = replace(plan, smoothness=(odds @ SMOOTHNESSES).round(decimals=2).repeat(members))
     if regularizer.concurvity == "auto" and len(task.encoder.terms) > 1:

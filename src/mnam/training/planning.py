@@ -34,7 +34,6 @@ def plan_for(rows: int, settings: FitSettings) -> Plan:
         learning_rate=_given(settings.learning_rate, 0.035 if settings.shape.name == "fast" else 0.01),
         starting_modes=settings.starting_modes,
         smoothness=torch.tensor([_given(settings.shape.smoothness, 1.0)], dtype=torch.float32),
-        sparsity=torch.tensor([regularizer.sparsity], dtype=torch.float32),
         concurvity=torch.tensor([_given(regularizer.concurvity, 0.0)], dtype=torch.float32),
         final_modes=torch.tensor([settings.final_modes or settings.starting_modes]),
         prune_freely=settings.final_modes is None,

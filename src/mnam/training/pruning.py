@@ -26,15 +26,25 @@ def merge_costs(modes: Modes, validation: Validation, active: Tensor) -> Tensor:
 
 
 def merge_cheapest(
-    log_prior: Tensor, modes: Modes, validation: Validation, required: Tensor, free_below: float
-) -> Tensor:
-    """Merge in place for the members where that is `required` or nearly free, and say which did."""
+    log_prior: Tensor,
+    modes: Modes,
+    validation: Validation,
+    required: Tensor,
+    free_below: float,
+    spike: Tensor,
+) -> None:
+    """Merge in place for the members where that is `required` or nearly free.
+
+    For the members marked in `spike` the last mode is a point mass, and takes no part. Training on can
+    mend any other merge, but could never bring that mode back.
+    """
     k = log_prior.shape[1]
-    cost, pair = merge_costs(modes, validation, log_prior > PRUNED / 2).flatten(1).min(dim=1)
+    active = log_prior > PRUNED / 2
+    active[:, -1] &= ~spike
+    cost, pair = merge_costs(modes, validation, active).flatten(1).min(dim=1)
     merging = (required & cost.isfinite()) | (cost < free_below)
     members = merging.nonzero()[:, 0]
     gone, heir = pair[members] // k, pair[members] % k
     shares = (modes.weights() * validation.weights[:, None]).sum(dim=2) + 1e-6
     log_prior[members, heir] += (shares[members, gone] / shares[members, heir]).log1p().clamp(max=3)
     log_prior[members, gone] = PRUNED
-    return merging

@@ -31,6 +31,7 @@ class Task:
     weights: Tensor
     held_out: Tensor
     floor: float
+    point_mass: float | None = None
 
     def __len__(self) -> int:
         return len(self.target)
@@ -72,7 +73,8 @@ class Validation:
 class Plan:
     """A schedule, and each member's own strengths and last number of modes, all (members,).
 
-    With `prune_freely`, a member also drops any mode that it does not need.
+    With `prune_freely`, a member also drops any mode that it does not need. With `keeps_spike`, one
+    that ends with three modes or more keeps the mode on the target's point mass.
     """
 
     stage: str
@@ -81,11 +83,11 @@ class Plan:
     learning_rate: float
     starting_modes: int
     smoothness: Tensor
-    sparsity: Tensor
     concurvity: Tensor
     final_modes: Tensor
     prune_freely: bool
     seed: int
+    keeps_spike: bool = False
 
     def repeated(self, members: int) -> "Plan":
         """The first member's plan, for this many members."""
