@@ -1,5 +1,7 @@
 """What Figures 1 and 6 share: a grid of panels, and a model's modes over the rows."""
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,9 +13,11 @@ MOST_POINTS = 1_500
 RAREST = 0.02
 
 
-def grid(rows: list[str], columns: list[str], x: str, sharey: bool | str) -> tuple[Figure, np.ndarray]:
+def grid(
+    rows: list[str], columns: list[str], x: str, sharey: Literal["all", "row"]
+) -> tuple[Figure, np.ndarray]:
     figure = Figure((3 * len(columns), 2.3 * len(rows)), layout="constrained")
-    axes = figure.subplots(len(rows), len(columns), sharex=True, sharey=sharey)  # type: ignore[call-overload]
+    axes = figure.subplots(len(rows), len(columns), sharex=True, sharey=sharey)
     for own, label in zip(axes[:, 0], rows, strict=True):
         own.set_ylabel(f"y, {label}")
     for top, bottom, title in zip(axes[0], axes[-1], columns, strict=True):

@@ -13,7 +13,7 @@ def main(runner: Runner) -> None:
         for own in MODELS.values()
     ]
     groups = Source("synthetic").frame().groupby("x2")
-    figure, axes = grid([f"x2 = {x2:g}" for x2, _ in groups], ["Data", *MODELS], "x1", sharey=True)
+    figure, axes = grid([f"x2 = {x2:g}" for x2, _ in groups], ["Data", *MODELS], "x1", sharey="all")
     for row, (_, frame) in zip(axes, groups, strict=True):
         draw_rows(row, frame, "x1")
         points = frame[["x1", "x2"]].drop_duplicates().sort_values("x1")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
+from PIL import Image
 
 from experiments.paper.runner import DATASETS, PUBLISHED, SETTINGS, Runner, Source, read
 
@@ -77,7 +78,11 @@ def write_table(runner: Runner, name: str, header: Row, sections: dict[str, list
 
 
 def write_figure(runner: Runner, name: str, figure: Figure) -> None:
-    figure.savefig(_path(runner, f"{name}.png"), dpi=80)
+    """With a palette, which makes the file a third of the size."""
+    figure.savefig(path := _path(runner, f"{name}.png"), dpi=80)
+    with Image.open(path) as image:
+        small = image.convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
+    small.save(path, optimize=True)
 
 
 def _path(runner: Runner, name: str) -> Path:

@@ -65,7 +65,7 @@ class Source:
         return PUBLISHED["datasets"][self.dataset]["folds"]
 
     def frame(self) -> pd.DataFrame:
-        return load_frame(DataSettings(self.dataset, self.path and str(self.path)))
+        return load_frame(DataSettings(self.dataset, str(self.path) if self.path else None))
 
     def overrides(self, settings: str) -> list[str]:
         """Both kinds of settings have the paper's folds and Table 5's k."""

@@ -15,10 +15,12 @@ class Plugin:
     options: dict[str, Any] = field(default_factory=dict)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self.resolve()(*args, **kwargs, **self.options)
+
+    def resolve(self) -> Any:
         try:
-            target = pkgutil.resolve_name(self.path)
+            return pkgutil.resolve_name(self.path)
         except (ImportError, AttributeError, ValueError) as error:
             raise InputError(
                 f"Cannot import _target_ '{self.path}': {error}. Is it on PYTHONPATH?"
             ) from error
-        return target(*args, **kwargs, **self.options)

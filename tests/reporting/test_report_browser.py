@@ -86,7 +86,7 @@ def test_the_controls_work_and_names_stay_text(browser, command, make_houses):
 @pytest.mark.parametrize("columns", [0, 1, 60])
 def test_a_page_with_no_terms_or_very_many(browser, make_estimator, tmp_path, columns):
     rng = np.random.default_rng(0)
-    X, y = pd.DataFrame(rng.random((80, columns))).assign(constant=1.0).rename(columns=str), rng.random(80)
+    X, y = pd.DataFrame(rng.random((150, columns))).assign(constant=1.0).rename(columns=str), rng.random(150)
     model = make_estimator().fit(X, y)
     plots.report(model, X, y).save(tmp_path / "report.html")
     assert len(plots.curves(model).axes) == min(columns, 12)

@@ -13,8 +13,9 @@ from torch.testing import assert_close
 from mnam.config import from_plain
 from mnam.data.dataset import Dataset
 from mnam.settings import FitSettings
+from mnam.training import penalties
 from mnam.training.fit import encode
-from mnam.training.module import EnsembleModule
+from mnam.training.module import CONCURVITY_EVERY, EnsembleModule
 from mnam.training.planning import plan_for
 
 ROWS, MEMBERS = 30, 2
@@ -239,13 +240,21 @@ def test_the_output_penalty_is_the_mean_square_of_the_winning_modes_parts():
         assert added[member] == pytest.approx(30 * expected, rel=1e-4)
 
 
-def test_the_concurvity_penalty_is_the_mean_absolute_correlation_on_a_members_own_rows(warmed_up):
+@pytest.mark.parametrize("flat", [0.0, penalties.CONCURVITY_FLAT])
+def test_the_concurvity_penalty_is_the_mean_absolute_correlation_on_a_members_own_rows(
+    warmed_up, monkeypatch, flat
+):
+    """With nothing added to the variances, this is the paper's formula."""
+    monkeypatch.setattr(penalties, "CONCURVITY_FLAT", flat)
     module, added, parts, weights = added_by(mixed(), {"concurvity": 2.0}, model={"name": "nam"})
     for member in range(MEMBERS):
-        covariance = np.cov(parts[member, :, :, 0], aweights=weights[member])
-        correlation = covariance / np.sqrt(np.outer(*[covariance.diagonal()] * 2))
+        covariance = np.cov(parts[member, :, :, 0], aweights=weights[member], ddof=0)
+        correlation = covariance / np.sqrt(np.outer(*[covariance.diagonal() + flat] * 2))
         expected = np.abs(correlation[np.triu_indices(3, 1)]).mean()
-        assert added[member] == pytest.approx(module.plan.concurvity[member].item() * expected, rel=5e-3)
+        means = module.network.tabulate().modes(module.task.place(ALL)).means[member, 0]
+        residual = np.average((means - module.task.target).numpy() ** 2, weights=weights[member])
+        strength = 2.0 * CONCURVITY_EVERY * 2 * (residual + penalties.LEAST_VARIANCE)
+        assert added[member] == pytest.approx(strength * expected, rel=1e-3)
 
 
 def test_the_concurvity_penalty_waits_for_its_warm_up():

@@ -65,7 +65,7 @@ def _items(text: str) -> list[str]:
 
 
 def _quote_list(text: str) -> str:
-    inside = text[1:-1] if text.startswith("[") and text.endswith("]") else text
+    inside = text[1:-1] if re.fullmatch(rf"\[(?:{_QUOTED}|\[[^\[\]]*\]|[^\[\]])*+\]", text) else text
     return f"[{','.join(map(quote, _items(inside)))}]"
 
 

@@ -19,7 +19,9 @@ def run(settings: RunSettings) -> None:
     # These import Lightning, which takes seconds that a finished or refused run need not wait for.
     from mnam.cli.stages import fold_in, publish
     from mnam.evaluation.results import Results
+    from mnam.training.fit import check
 
+    check(table.dataset, settings)
     folds = splits.folds(table.dataset, settings.folds, settings.seed)
     with claim("evaluate", settings, data_hash) as folder:
         folder.note(split_hash=fingerprint(table.dataset.target, *(test for _, test in folds)))

@@ -9,7 +9,7 @@ from mnam.evaluation.results import Results
 from mnam.model_file import FILE_NAME, load_model, require_savable, save_model
 from mnam.runs import claim, fingerprint
 from mnam.settings import RunSettings
-from mnam.training.fit import fit
+from mnam.training.fit import check, fit
 
 
 def run(settings: RunSettings) -> None:
@@ -19,6 +19,7 @@ def run(settings: RunSettings) -> None:
     table, data_hash = load_table(settings)
     if reprinted("fit", settings, data_hash):
         return
+    check(table.dataset, settings)
     is_scored = settings.report or settings.by is not None
     held_out = splits.folds(table.dataset, settings.folds, settings.seed)[0]
     with claim("fit", settings, data_hash) as folder:

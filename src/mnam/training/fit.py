@@ -22,7 +22,7 @@ from mnam.training.glassbox import distil
 from mnam.training.out_of_bag import out_of_bag
 from mnam.training.pilots import refine
 from mnam.training.planning import max_knots, plan_for
-from mnam.training.runner import train
+from mnam.training.runner import train, uses_gpu
 from mnam.training.screening import screened
 from mnam.training.task import Progress, Task, silent
 
@@ -95,6 +95,16 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
     scores = {"crps": clean.crps(), "mae": clean.error(1), "rmse": clean.error(2) ** 0.5}
     scores = {name: value * scale.scale for name, value in scores.items()}
     return Fit(model, pd.concat(histories, ignore_index=True), scores, time.perf_counter() - started)
+
+
+def check(data: Dataset, settings: FitSettings) -> None:
+    """Raise now what `fit` would raise about its settings, before a run's folder is touched."""
+    uses_gpu(settings)
+    if settings.periodic:
+        learn_encoder(data.take(np.arange(2)), 2, settings.periodic)
+    for node in (settings.model, settings.shape, settings.gate, settings.regularizer):
+        if node.plugin:
+            node.plugin.resolve()
 
 
 def encode(data: Dataset, settings: FitSettings) -> tuple[Task, TargetScale]:

@@ -1,6 +1,7 @@
 """Running the module under Lightning, leaving no files, log lines or changed global state."""
 
 import logging
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,9 @@ from mnam.settings import FitSettings
 from mnam.training.module import EnsembleModule
 from mnam.training.task import Plan, Progress, Task, silent
 
+_ONE_AT_A_TIME = threading.Lock()
+"""Training seeds torch's global generator, so fits in threads take turns, and repeat exactly."""
+
 
 @dataclass(frozen=True)
 class Trained:
@@ -30,11 +34,20 @@ class Trained:
     history: pd.DataFrame
 
 
-def train(task: Task, plan: Plan, settings: FitSettings, progress: Progress = silent) -> Trained:
+def uses_gpu(settings: FitSettings) -> bool:
     if settings.trainer.name == "gpu" and not torch.cuda.is_available():
         raise InputError("trainer=gpu needs a CUDA device, and torch finds none. Use trainer=cpu.")
-    on_gpu = settings.trainer.name != "cpu" and torch.cuda.is_available()
-    with torch.random.fork_rng(devices=[0] if on_gpu else []), _quiet_lightning(), torch.enable_grad():
+    return settings.trainer.name != "cpu" and torch.cuda.is_available()
+
+
+def train(task: Task, plan: Plan, settings: FitSettings, progress: Progress = silent) -> Trained:
+    on_gpu = uses_gpu(settings)
+    with (
+        _ONE_AT_A_TIME,
+        torch.random.fork_rng(devices=[0] if on_gpu else []),
+        _quiet_lightning(),
+        torch.enable_grad(),
+    ):
         torch.random.default_generator.manual_seed(plan.seed)
         if on_gpu:
             torch.cuda.manual_seed(plan.seed)

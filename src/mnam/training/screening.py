@@ -1,4 +1,4 @@
-"""With about as many columns as rows, chance fits anything. Then only columns with a clear signal are used."""
+"""With about as many columns as rows, chance fits anything. So only clear signals are used."""
 
 from dataclasses import replace
 
@@ -14,9 +14,9 @@ BINS = 4
 
 
 def screened(data: Dataset) -> tuple[Dataset, list[str]]:
-    """The data set less the columns that show no association with the target, if it has over one per 4 rows."""
+    """Less the columns that show no association with the target, if there is more than one per 2 rows."""
     columns = data.features.shape[1]
-    if columns <= max(FEWEST_COLUMNS, len(data) / 4):
+    if columns <= max(FEWEST_COLUMNS, len(data) / 2):
         return data, []
     ranks = pd.Series(data.target).rank().to_numpy()
     ranks = (ranks - ranks.mean()) / (ranks.std() or 1)
@@ -27,7 +27,7 @@ def screened(data: Dataset) -> tuple[Dataset, list[str]]:
     is_kept |= [dtype.kind == "M" for dtype in data.features.dtypes]
     note = (
         f"With {columns:,} columns for {len(data):,} rows, the model uses only the {is_kept.sum():,} "
-        "that are clearly associated with the target. Choose columns yourself with data.features."
+        "that are clearly associated with the target."
     )
     return replace(data, features=data.features.loc[:, is_kept]), [note]
 
