@@ -52,10 +52,11 @@ def compare(runner: Runner, name: str, intro: str, columns: Sequence[str], measu
         real.append(
             [source.title, "published", *map(str, values.values() if name == "table5" else values), ""]
         )
-        why = "data absent" if source.dataset in runner.absent else "not run"
+        instead = [row for own in SETTINGS for row in measured(Source(source.dataset, is_stand_in=True), own)]
+        why = "data absent" if instead or source.dataset in runner.absent else "not run"
         for settings, label in SETTINGS.items():
             real += measured(source, settings) or [[source.title, label, *[NOT_RUN] * len(columns), why]]
-            stand_ins += measured(Source(source.dataset, is_stand_in=True), settings)
+        stand_ins += instead
     apart = "Stand-ins are other data in the same layout. Their scores cannot be compared with the paper's."
     write_table(runner, name, ["Data set", "Source", *columns, "Run"], {intro: real, apart: stand_ins})
 
