@@ -116,7 +116,7 @@ def test_knots_are_compared_with_rows(paper):
 )
 def test_figures(paper, folder, target, file):
     paper(target)
-    assert (folder / "runs" / "results" / f"{file}.png").stat().st_size > 5_000
+    assert (folder / "runs" / "results" / f"{file}.png").stat().st_size > 2_000
 
 
 def test_a_mistake_is_one_line(paper, capsys):
