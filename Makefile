@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint verify
+.PHONY: install run test lint verify benchmark concurvity
 
 install: .venv/installed
 
@@ -23,6 +23,12 @@ lint: install
 	$(BIN)/lint-imports --no-cache
 
 verify: install
-	$(BIN)/pytest --quiet -m verify
+	MNAM_DATA="$(DATA)" OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 -m verify -rsP tests/verify
 
--include experiments/targets.mk
+benchmark: install
+	$(BIN)/python -m experiments.benchmark
+
+concurvity: install
+	$(BIN)/python -m experiments.concurvity
+
+include experiments/targets.mk

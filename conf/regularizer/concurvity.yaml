@@ -1,2 +1,2 @@
 # In nats per unit of mean |correlation|, for all three models. See docs/concurvity.md.
-concurvity: 1.55
+concurvity: 1.5

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
-from PIL import Image
 
 from experiments.paper.runner import DATASETS, PUBLISHED, SETTINGS, Runner, Source, read
+from experiments.saving import markdown, save_figure
 
 Row = list[str]
 Measure = Callable[[Source, str], Iterable[Row]]
@@ -66,12 +66,7 @@ def write_table(runner: Runner, name: str, header: Row, sections: dict[str, list
     lines = [f"# {name.replace('table', 'table ').capitalize()}"]
     for text, rows in sections.items():
         if rows:
-            lines += [
-                "",
-                text,
-                "",
-                *(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)),
-            ]
+            lines += ["", text, "", markdown(header, rows)]
     path = _path(runner, f"{name}.md")
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
     table = pd.DataFrame([row for rows in sections.values() for row in rows], columns=header)
@@ -79,11 +74,7 @@ def write_table(runner: Runner, name: str, header: Row, sections: dict[str, list
 
 
 def write_figure(runner: Runner, name: str, figure: Figure) -> None:
-    """With a palette, which makes the file a third of the size."""
-    figure.savefig(path := _path(runner, f"{name}.png"), dpi=80)
-    with Image.open(path) as image:
-        small = image.convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
-    small.save(path, optimize=True)
+    save_figure(figure, _path(runner, f"{name}.png"))
 
 
 def _path(runner: Runner, name: str) -> Path:

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 from mnam.errors import InputError
 from mnam.plugins import Plugin
 
-AUTO_BASE_MODES = 4
+AUTO_BASE_MODES = 6
 MAX_MODES = 32
 MAX_MEMBERS = 200
 
@@ -152,7 +152,7 @@ class FitSettings:
 
     model: ModelSettings = ModelSettings()
     k: Annotated[int, Field(ge=1, le=MAX_MODES)] | Auto = "auto"
-    spare_modes: Annotated[int, Field(ge=0, le=MAX_MODES)] = 4
+    spare_modes: Annotated[int, Field(ge=0, le=MAX_MODES)] = 2
     algorithm: Literal["st", "ht"] = "st"
     gate_weight: Strength = 1.0
     gate: GateSettings = GateSettings()

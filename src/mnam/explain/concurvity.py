@@ -28,9 +28,7 @@ def held_out_concurvity(model: Fitted, predictor: str, data: Dataset) -> float |
         served = served * torch.tensor(data.weights / data.weights.mean()).float()
     by_term, means = rows.by_term()[:, terms], tables.parts()[0]
     pairs = zip(means.split(1, dim=1), served.split(1), strict=True)
-    return float(
-        torch.cat([concurvity(contributions(own, by_term), w) for own, w in pairs]).mean()
-    )
+    return float(torch.cat([concurvity(contributions(own, by_term), w) for own, w in pairs]).mean())
 
 
 def correlation_tables(model: Fitted) -> tuple[pd.DataFrame, pd.DataFrame]:

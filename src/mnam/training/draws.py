@@ -12,6 +12,18 @@ from mnam.training.task import Task
 BLOCK = 2048
 
 
+def teachers(ensemble: Tables, task: Task) -> Tables:
+    """The members, less any whose likelihood lags far behind, as it does when one has missed a mode.
+
+    The pool shrugs such a member off, but a small model could cover its draws only by blurring a mode.
+    """
+    rows = torch.arange(0, len(task), len(task) // BLOCK + 1)
+    weights = task.weights[rows] / task.weights[rows].sum()
+    nll = ensemble.modes(task.place(rows)).nll(task.target[rows]).clamp(max=10) @ weights
+    lag = nll - nll.median()
+    return ensemble.select((lag <= 0.01 + 3 * lag.abs().median()).nonzero()[:, 0])
+
+
 def draws(ensemble: Tables, task: Task, rows: int, swaps: float, generator: torch.Generator) -> Task:
     """Training rows, picked by weight, in which on average `swaps` terms take another row's value.
 

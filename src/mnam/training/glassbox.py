@@ -5,16 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
 
-from mnam.model.modes import Modes
 from mnam.model.tables import Tables
 from mnam.settings import FitSettings, GateSettings, RegularizerSettings, ShapeSettings, TrainerSettings
-from mnam.training.draws import draws
+from mnam.training.draws import draws, teachers
 from mnam.training.runner import Trained, train
 from mnam.training.task import Plan, Progress, Task
 
-RESTARTS = 2
+RESTARTS = 3
 JUDGING_ROWS = 12_000
 LEARNING_RATE = 0.02
 MEAN_ERROR = 20.0
@@ -46,15 +44,15 @@ def distil(ensemble: Tables, task: Task, plan: Plan, settings: FitSettings, prog
         learning_rate=LEARNING_RATE,
         prune_freely=False,
         keeps_spike=True,
-        smoothness=plan.smoothness[:1].clamp(max=1.25),
+        smoothness=plan.smoothness[:1] * 0.4,
     )
     generator = torch.Generator().manual_seed(plan.seed)
     rows = int(np.clip(plan.steps * plan.batch_size // 8, 4000, 2e7 // (len(task.encoder.terms) + 20)))
     # Swapping values between rows breaks the very correlations that the concurvity penalty works on.
     swaps = 0.0 if plan.concurvity.any() else 0.4 * min(1500 / len(task), 1)
+    ensemble = teachers(ensemble, task)
     lesson = draws(ensemble, task, rows, swaps, generator)
     test = draws(ensemble, task, min(JUDGING_ROWS, rows), swaps, generator)
-    blur = float((test.target - test.expected).abs().mean()) / 2
     student = _student_settings(settings)
 
     def compete(sizes: list[int], plan: Plan) -> tuple[Trained, np.ndarray]:
@@ -62,7 +60,7 @@ def distil(ensemble: Tables, task: Task, plan: Plan, settings: FitSettings, prog
         trained = train(
             replace(lesson, held_out=lesson.held_out.expand(len(sizes), -1)), plan, student, progress
         )
-        scores = _scores(trained.tables.modes(test.place(slice(None))), test.target, blur)
+        scores = _scores(trained.tables, test)
         return trained, np.column_stack([plan.final_modes[trained.members], scores])
 
     rivals, by_k, k = [], None, settings.final_modes
@@ -71,15 +69,17 @@ def distil(ensemble: Tables, task: Task, plan: Plan, settings: FitSettings, prog
             plan, stage="choosing k", steps=min(plan.steps // 2 + 1, 500), batch_size=plan.batch_size // 2
         )
         trained, by_k = compete(list(range(1, plan.starting_modes + 1)), replace(short, learning_rate=0.03))
-        fewest = fewest_modes(by_k, len(task), len(task.encoder.terms))
+        fewest = fewest_modes(by_k[:, :3], len(task), len(task.encoder.terms))
         rivals.append((by_k[fewest], trained.tables, fewest))
         k = int(by_k[fewest, 0])
-    plan = replace(plan, stage="glass box", starting_modes=1 if k == 1 else plan.starting_modes)
+    # One model has no pool to cover for a mode that it misses, so it gets twice the spares.
+    start = max(plan.starting_modes, k + 2 * settings.spare_modes) if by_k is None else plan.starting_modes
+    plan = replace(plan, stage="glass box", starting_modes=1 if k == 1 else start)
     trained, scores = compete([k] * RESTARTS, plan)
     rivals += [(score, trained.tables, member) for member, score in enumerate(scores)]
-    score, tables, member = min(rivals, key=lambda rival: np.log(rival[0][1]) + rival[0][2])
+    score, tables, member = min(rivals, key=lambda rival: np.log(rival[0][1]) + rival[0][3])
     box = tables.select(torch.tensor([member])).without_pruned()
-    return GlassBox(box, score[None] if by_k is None else by_k, trained.history)
+    return GlassBox(box, (score[None] if by_k is None else by_k)[:, :3], trained.history)
 
 
 def fewest_modes(by_k: np.ndarray, rows: int, terms: int) -> int:
@@ -96,15 +96,17 @@ def fewest_modes(by_k: np.ndarray, rows: int, terms: int) -> int:
     return int(np.argmax(excess <= max(1, excess.min())))
 
 
-def _scores(modes: Modes, target: Tensor, blur: float) -> np.ndarray:
-    """Each candidate's CRPS, and its NLL once target and prediction are blurred alike: (candidates, 2).
+def _scores(candidates: Tables, test: Task) -> np.ndarray:
+    """Each candidate's CRPS, its NLL once target and prediction are blurred alike, and its plain NLL.
 
-    CRPS hardly notices a rare mode, and NLL does. The blur keeps NLL from rewarding a spike on a point mass.
+    CRPS hardly notices a rare mode, and NLL does. The blur keeps NLL from rewarding ever finer spikes.
     """
-    crps = modes.crps(target).mean(dim=1)
+    modes, target = candidates.modes(test.place(slice(None))), test.target
+    blur = (target - test.expected).abs().mean() / 2
     noise = blur * torch.randn(len(target), generator=torch.Generator().manual_seed(0))
-    nll = replace(modes, variances=modes.variances + blur**2).nll(target + noise).mean(dim=1)
-    return torch.stack([crps, nll], dim=1).double().numpy()
+    blurred = replace(modes, variances=modes.variances + blur**2).nll(target + noise)
+    scores = torch.stack([modes.crps(target), blurred, modes.nll(target)], dim=1)
+    return scores.mean(dim=2).double().numpy()
 
 
 def _student_settings(settings: FitSettings) -> FitSettings:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -11,6 +12,7 @@ from mnam.training.task import Task
 
 MOST_ROWS = 16_384
 MOST_MEMBERS = 4
+FACTORS = np.geomspace(0.42, 2.5, 10).tolist()
 
 
 @dataclass(frozen=True)
@@ -34,19 +36,27 @@ class OutOfBag:
 
         A member's spread already includes its own error, so a pool, which averages that error away and
         adds it to its spread, is too wide. No row is clean for the whole pool: the miss is measured for
-        pools of one and of two members, and carried on to many, in 1 / members. Few rows are trusted little.
+        pools of one and of two members, and carried on to many, in 1 / members. Only the part beyond chance counts.
         """
-        weights, means, variances = self.modes.weights()[0], self.modes.means[0], self.modes.variances[0]
-        if len(weights) < 2 * self.k:
+        if self.modes.means.shape[1] < 2 * self.k:
             return 1.0
-        below = weights * torch.special.ndtr((self.target - means) / variances.sqrt())
-        below, mass = (x[: 2 * self.k].unflatten(0, (2, -1)).sum(dim=1) for x in (below, weights))
-        paired = mass[1] > 0
-        levels, row_weights = below[:, paired] / mass[:, paired], self.weights[paired]
-        one = _tail(levels.flatten(), row_weights.repeat(2))
-        two = _tail(levels.mean(dim=0), row_weights)
+        parts = (self.modes.weights(), self.modes.means - self.target, self.modes.variances.sqrt())
+        weights, misses, stds = (x[0, : 2 * self.k].unflatten(0, (2, -1)) for x in parts)
+        paired = weights[1].sum(dim=0) > 0
+        weights, z = (weights / weights.sum(dim=1, keepdim=True))[..., paired], (-misses / stds)[..., paired]
+        row_weights = self.weights[paired]
+        levels = [(weights * torch.special.ndtr(z / factor)).sum(dim=1) for factor in FACTORS]
+        one = _calibrating([_tail(own.flatten(), row_weights.repeat(2)) for own in levels])
+        two = _calibrating([_tail(own.mean(dim=0), row_weights) for own in levels])
         rows = float(row_weights.sum() ** 2 / row_weights.square().sum())
-        return min(max(two * two / one, 0.5), 2.0) ** (rows / (rows + 600))
+        # The step from two members to many is at most a modest narrowing, and anything else is noise.
+        miss = np.log(two * np.clip(two / one, 0.8, 1))
+        return float(np.exp(np.sign(miss) * max(abs(miss) - 2 / rows**0.5, 0)))
+
+
+def _calibrating(tails: list[float]) -> float:
+    """The factor at which the tail, which falls as the factor rises, is as it should be."""
+    return float(np.exp(np.interp(0, np.maximum.accumulate(-np.log(tails)), np.log(FACTORS))))
 
 
 def _tail(levels: Tensor, weights: Tensor) -> float:

@@ -1,0 +1,38 @@
+import re
+from pathlib import Path
+
+import yaml
+
+from mnam.config import flattened, to_plain
+from mnam.settings import RunSettings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_python_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[1], names)
+    assert names["model"].score(names["X"], names["y"]) > 0.98
+
+
+def test_the_documented_defaults_are_the_real_ones():
+    defaults = flattened(to_plain(RunSettings())) | {"model.options": {}}
+    documented = re.findall(
+        r"^\| `([\w.]+)` \| `([^`]+)` \|", (ROOT / "docs/configuration.md").read_text(), re.M
+    )
+    assert len(documented) > 30
+    assert {key: yaml.safe_load(value) for key, value in documented} == {
+        key: defaults[key] for key, _ in documented
+    }
+
+
+def test_links_lead_to_files_and_headings():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name}: {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", linked.read_text(), re.M)
+                assert anchor in [re.sub(r"[^\w\- ]", "", h.lower()).replace(" ", "-") for h in headings]
