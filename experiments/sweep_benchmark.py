@@ -1,11 +1,14 @@
 """The figures in docs/sweeps.md: a search's time and its winner, and a trial's overhead and memory.
 
-    python experiments/sweep_benchmark.py [--skip-ebm] [OVERRIDE ...]
+    python experiments/sweep_benchmark.py [--full-ebm] [OVERRIDE ...]
 
 Run it on a quiet Linux machine.
 """
 
 import argparse
+import json
+import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -33,7 +36,7 @@ def evaluate(out: Path, *overrides: str) -> tuple[float, list[float]]:
     return time.perf_counter() - started, memory
 
 
-def search(folder: Path, trials: int, overrides: list[str]) -> None:
+def search(folder: Path, trials: int, overrides: list[str]) -> float:
     seconds, _ = evaluate(folder / "search", "search=fast", f"hydra.sweeper.n_trials={trials}", *overrides)
     print(f"A search of {trials} trials, with its winner's run: {seconds:.0f} s")
     evaluate(folder / "defaults", *overrides)
@@ -44,6 +47,26 @@ def search(folder: Path, trials: int, overrides: list[str]) -> None:
     gaps = winner - defaults
     print(f"CRPS on fold 0: winner {winner.mean():.4f}, defaults {defaults.mean():.4f}")
     print(f"Winner minus defaults: {gaps.mean():+.4f}, with a paired standard error of {gaps.sem():.4f}")
+    return seconds
+
+
+def ebm(out: Path, overrides: list[str], limit: float | None) -> None:
+    """With a limit, the time is given as a bound. Its workers are stopped with it."""
+    started = time.perf_counter()
+    command = [MNAM, "evaluate", "model=ebm", "report=false", *overrides, f"out={out}"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True) as run:
+        try:
+            if run.wait(limit):
+                sys.exit(run.returncode)
+            print(f"One default EBM cross-validation: {time.perf_counter() - started:.0f} s")
+        except subprocess.TimeoutExpired:
+            done = [
+                round(json.loads(fold.read_text())["fit_seconds"]) for fold in out.glob("folds/*/fold.json")
+            ]
+            print(f"One default EBM cross-validation: over {limit:.0f} s. Its finished folds took {done} s")
+        finally:
+            if run.poll() is None:
+                os.killpg(run.pid, signal.SIGTERM)
 
 
 def overhead(folder: Path, trials: int) -> None:
@@ -59,17 +82,15 @@ def overhead(folder: Path, trials: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--skip-ebm", action="store_true", help="leave out the default EBM, the slowest part")
+    parser.add_argument("--full-ebm", action="store_true", help="let the EBM run on once it has lost")
     parser.add_argument("--trials", type=int, default=30)
     parser.add_argument("--overhead-trials", type=int, default=100)
     parser.add_argument("overrides", nargs="*", help="for the search, the defaults and the EBM")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        search(Path(name), given.trials, given.overrides)
+        seconds = search(Path(name), given.trials, given.overrides)
+        ebm(Path(name, "ebm"), given.overrides, None if given.full_ebm else 1.1 * seconds)
         overhead(Path(name), given.overhead_trials)
-        if not given.skip_ebm:
-            seconds, _ = evaluate(Path(name, "ebm"), "model=ebm", "report=false", *given.overrides)
-            print(f"One default EBM cross-validation: {seconds:.0f} s")
 
 
 if __name__ == "__main__":

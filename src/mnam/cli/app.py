@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from dataclasses import dataclass, field
-from datetime import datetime
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -23,6 +22,7 @@ from omegaconf.errors import OmegaConfBaseException
 from mnam.cli.arguments import escaped, protect, unquoted
 from mnam.config import from_plain, to_plain, unknown_key
 from mnam.errors import InputError, suggest
+from mnam.runs import dated_folder
 from mnam.settings import RunSettings
 
 _PACKAGE = Path(__file__).parents[1]
@@ -55,7 +55,7 @@ def run_app(verb: str, arguments: list[str]) -> None:
     rest = [protect(a, multirun) for a in arguments if not re.match(r"-m$|--multirun$|config=", a)]
     flags = ["-m"] if multirun and not given.keys() & {"--cfg", "-c", "--info", "-i"} else []
     if flags and "out" not in given:
-        rest.append(f"out={dated_sweep()}")
+        rest.append(f"out={dated_folder('sweep')}")
     task = Task(verb)
     app = hydra.main(str(CONF), "config", version_base="1.3")(task)
     # Hydra reads only sys.argv, and without this variable it prints an error's traceback and exits.
@@ -83,13 +83,9 @@ def run_verb(verb: str, settings: RunSettings) -> None:
     import_module(f"mnam.cli.{verb}").run(settings)
 
 
-def dated_sweep() -> str:
-    return f"runs/{datetime.now():%Y-%m-%d_%H-%M-%S.%f}"[:-3] + "_sweep"
-
-
 def require_package(name: str, purpose: str) -> None:
     if not find_spec(name):
-        raise InputError(f"{purpose} needs more packages: pip install 'mnam[wandb]'")
+        raise InputError(f"{purpose} needs more packages: pip install wandb wandb-workspaces")
 
 
 def _base_config(given: dict[str, str]) -> dict[str, Any]:
@@ -135,7 +131,7 @@ def _in_one_line(error: Exception, base: dict[str, Any]) -> InputError:
     if isinstance(error, MissingConfigException) and re.search(
         r"launcher/(joblib|submitit_slurm|submitit_local)$", error.missing_cfg_file or ""
     ):
-        return InputError("This launcher needs more packages: pip install 'mnam[launchers]'")
+        return InputError("Launchers need: pip install hydra-joblib-launcher hydra-submitit-launcher")
     if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
         group, _, choice = error.missing_cfg_file.rpartition("/")
         choices = ", ".join(error.options)

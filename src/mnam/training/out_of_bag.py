@@ -36,7 +36,8 @@ class OutOfBag:
 
         A member's spread already includes its own error, so a pool, which averages that error away and
         adds it to its spread, is too wide. No row is clean for the whole pool: the miss is measured for
-        pools of one and of two members, and carried on to many, in 1 / members. Only the part beyond chance counts.
+        pools of one and of two members, and carried on to many, in 1 / members. Only the part beyond
+        chance counts.
         """
         if self.modes.means.shape[1] < 2 * self.k:
             return 1.0
