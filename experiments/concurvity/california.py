@@ -8,7 +8,7 @@ from experiments.concurvity.bench import PENALTY, Bench
 from experiments.saving import save_figure, save_table
 
 PRESET = "preset"
-STRENGTHS = {"nam": ("0", "0.3", "1", PRESET, "3"), "mnam": ("0", PRESET, "5")}
+STRENGTHS = {"nam": ("0", "0.3", "1", PRESET, "3"), "mnam": ("0", PRESET)}
 FIT = {"nam": "rmse", "mnam": "crps"}
 
 
