@@ -174,6 +174,19 @@ def test_options_reach_any_setting_and_survive_a_file(make_estimator, xy, tmp_pa
     assert_array_equal(clone(load(tmp_path / "model")).fit(x, xy[1]).predict(x), model.predict(x))
 
 
+def test_a_loaded_model_refits_without_the_columns_that_it_dropped(make_estimator, xy, tmp_path):
+    x, y = xy
+    frame = pd.DataFrame(x, columns=[*"abc"]).assign(leak=y)
+    model = make_estimator(model="nam", options={"data.drop": "leak"}).fit(frame, y)
+    model.save(tmp_path / "model")
+    assert_array_equal(load(tmp_path / "model").fit(frame, y).predict(frame), model.predict(frame))
+
+
+def test_a_row_without_a_group_is_a_group_of_its_own(make_estimator, xy):
+    ungrouped = make_estimator(model="nam").fit(*xy, groups=np.full(120, np.nan))
+    assert_array_equal(ungrouped.predict(xy[0]), make_estimator(model="nam").fit(*xy).predict(xy[0]))
+
+
 @pytest.mark.parametrize(
     ("parameters", "arguments", "message"),
     [

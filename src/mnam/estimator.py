@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mnam.config import from_plain, to_plain
 from mnam.data.dataset import Dataset
 from mnam.data.limits import MIN_ROWS
-from mnam.data.prepare import prepare_features, time_order
+from mnam.data.prepare import group_codes, prepare_features, time_order
 from mnam.errors import InputError
 from mnam.explain import curves, modes
 from mnam.fitted import Fitted
@@ -110,7 +110,7 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
             frame if len(rows) == len(frame) else frame.iloc[rows], data_settings
         )
         times, time_name = time_order(features, data_settings.time)
-        codes = None if groups is None else pd.factorize(np.ravel(groups)[rows], use_na_sentinel=False)[0]
+        codes = None if groups is None else group_codes(pd.factorize(np.ravel(groups)[rows])[0])
         name = str(getattr(y, "name", None) or "y")
         data = Dataset(
             features, target[rows], name, None if weights is None else weights[rows], codes, times, time_name
@@ -231,6 +231,10 @@ def load(path: str | Path) -> MNAMRegressor:
     options = {key: value for key, value in dotted.items() if value != defaults.get(key)}
     parameters["periodic"] = tuple(parameters["periodic"])
     parameters |= {name: getattr(model.reading, name) for name in ("categorical", "missing", "time")}
+    # The inputs of a model from the command line are only the columns that it kept.
+    for name in ("numeric", "decimal", "date_order", *(() if model.table_columns else ("features", "drop"))):
+        if value := getattr(model.reading, name):
+            options[f"data.{name}"] = value
     estimator = MNAMRegressor(**parameters, options=options or None)
     estimator.n_features_in_ = len(model.inputs)
     if model.inputs != tuple(map(str, range(len(model.inputs)))):

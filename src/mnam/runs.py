@@ -31,7 +31,7 @@ SEARCH = "search"
 PACKAGES = ("mnam", "torch", "pytorch-lightning", "numpy", "pandas", "scikit-learn", "hydra-core")
 OUTPUTS = (
     *("config.yaml", "metrics.json", "predictions.csv", "explanations.csv", "history.csv", "by.csv"),
-    *("model.safetensors", "curves.csv", "report.html", "curves.png", "training.png", "folds", "figures"),
+    *("model.safetensors", "curves.csv", "report.html", "curves.png", "training.png", "folds"),
 )
 """All that a run may write besides its record, and so all that `overwrite` may delete."""
 SEARCH_OUTPUTS = ("study.db", "trials.csv", "optimization_results.yaml", "tradeoff.png", "trials", "best")

@@ -105,6 +105,14 @@ def test_the_same_run_continues_and_another_is_refused_unless_it_overwrites(comm
     assert not Path("run/curves.csv").exists() and Path("run/notes.txt").read_text() == "mine"
 
 
+def test_overwriting_leaves_the_users_own_figures(command, houses):
+    command("evaluate", *HOUSES, "model=linear")
+    Path("run/figures").mkdir()
+    Path("run/figures/mine.png").touch()
+    command("evaluate", *HOUSES, "model=linear", "overwrite=true")
+    assert Path("run/figures/mine.png").exists()
+
+
 def test_a_grid_has_a_folder_for_each_job(command):
     command("evaluate", "-m", "data=linear", "data.rows=60", "model=nam,linear", "out=grid")
     assert len(list(Path("grid").glob("*/metrics.json"))) == 2

@@ -93,6 +93,12 @@ def test_a_fit_scores_one_extra_fold_only_when_it_needs_to(command):
     assert load("bare").curves().equals(load("scored").curves())
 
 
+def test_a_fit_without_scores_needs_no_folds(command, make_houses):
+    make_houses(60).assign(year=2020 + np.arange(60) % 4).to_csv("houses.csv", index=False)
+    command("fit", "data.path=houses.csv", "data.target=price", "data.time=year", "model=nam", "out=model")
+    assert load("model").time == "year"
+
+
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [

@@ -28,3 +28,8 @@ def test_a_slip_is_wild_but_a_heavy_tail_and_a_rare_group_are_not():
     assert wild_rows(np.r_[NOISE[:5], 1e3, NOISE[5:], -1e5]).tolist() == [5, 2001]
     for target in (np.exp(2 * NOISE), NOISE + 500 * (np.arange(2000) < 20), np.r_[np.zeros(99), 1]):
         assert not len(wild_rows(target))
+
+
+def test_the_few_events_of_a_mostly_zero_target_are_not_wild():
+    assert not len(wild_rows(np.r_[np.zeros(97), 20, 300, 400]))
+    assert wild_rows(np.r_[np.zeros(90), 1:10, 5000]).tolist() == [99]

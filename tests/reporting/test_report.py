@@ -53,6 +53,14 @@ def test_fit_reports_held_out_scores_beside_a_baseline(page_of, make_houses):
     assert {"curves.png", "training.png"} <= {path.name for path in Path("run").iterdir()}
 
 
+def test_in_time_order_the_last_fold_stands_for_the_run(page_of, make_houses):
+    options = ("data.time=sold", "model=nam", "overwrite=true")
+    assert "one extra fit on fold 1," in words(page_of(make_houses(), "fit", *options))
+    assert json.loads(Path("run/metrics.json").read_text())["fold_rows"][0][0] > 150
+    assert "those of fold 1's model" in words(page_of(make_houses(), "evaluate", *options))
+    assert pd.read_csv("run/curves.csv")["support"][0] > 150
+
+
 def test_real_rows_appear_only_when_asked_for(page_of, make_houses):
     table = make_houses()
     table.insert(0, "owner", [f"person-{row}" for row in range(len(table))])

@@ -188,3 +188,17 @@ def test_ten_rows_give_a_proper_distribution_under_any_settings(given):
 def test_k_is_the_number_of_modes_and_only_a_mixture_has_several(model, k, modes):
     fitted = fit(line(), tiny(model={"name": model}, k=k)).model
     assert fitted.n_modes == modes and (fitted.predictors["ensemble"].active.sum(dim=1) == modes).all()
+
+
+def test_a_seasonal_column_is_not_screened_out_of_a_wide_table():
+    x = pd.DataFrame(np.random.default_rng(0).uniform(0, 100, (80, 60))).add_prefix("x")
+    model = fit(Dataset(x, np.sin(2 * np.pi * x["x7"].to_numpy())), tiny(k=1, periodic="X7:1:2")).model
+    assert "x7 (period 1)" in [term.name for term in model.encoder.terms]
+
+
+def test_under_the_penalty_the_glass_box_leaves_shared_frequencies_to_the_shorter_period():
+    t = np.arange(240.0)
+    data = Dataset(pd.DataFrame({"t": t}), np.random.default_rng(0).normal(np.sin(2 * np.pi * t / 6), 0.1))
+    model = fit(data, tiny(k=1, periodic=["t:6:1", "t:12:2"], regularizer={"concurvity": 0.01})).model
+    longer = model.predictors["glassbox"].values[model.encoder.rows(1), 0, 0][:12]
+    assert abs(np.fft.rfft(longer.numpy())[2]) < 1e-4

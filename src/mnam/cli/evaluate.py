@@ -26,7 +26,8 @@ def run(settings: RunSettings) -> None:
     with claim("evaluate", settings, data_hash) as folder:
         folder.note(split_hash=fingerprint(table.dataset.target, *(test for _, test in folds)))
         done = [fold_in(folder, number, table, split, settings) for number, split in enumerate(folds)]
-        results = Results("evaluate", settings, table, folds, done, done[0].model)
+        model = done[splits.featured_fold(table.dataset, settings.folds)].model
+        results = Results("evaluate", settings, table, folds, done, model)
         if folder.is_winner:
             _label_seen_folds(results.metrics, folds)
         write_csv(results.predictions(), folder.path / "predictions.csv")

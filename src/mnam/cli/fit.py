@@ -20,10 +20,10 @@ def run(settings: RunSettings) -> None:
     if reprinted("fit", settings, data_hash):
         return
     check(table.dataset, settings)
-    is_scored = settings.report or settings.by is not None
-    held_out = splits.folds(table.dataset, settings.folds, settings.seed)[0]
+    number, scored = splits.featured_fold(table.dataset, settings.folds), []
+    if settings.report or settings.by is not None:
+        scored = [splits.folds(table.dataset, settings.folds, settings.seed)[number]]
     with claim("fit", settings, data_hash) as folder:
-        folder.note(split_hash=fingerprint(table.dataset.target, held_out[1]))
         if not folder.has(FILE_NAME):
             with progress_bar("All rows") as progress:
                 result = fit(table.dataset, settings, progress)
@@ -32,10 +32,11 @@ def run(settings: RunSettings) -> None:
         model = load_model(folder.path)
         for note in model.notes:
             say(note)
-        if is_scored:
-            say(f"Held-out scores come from one extra fit, which leaves {len(held_out[1]):,} rows out.")
-        done = [fold_in(folder, 0, table, held_out, settings)] if is_scored else []
-        publish(folder, Results("fit", settings, table, [held_out][: len(done)], done, model))
+        for _, test in scored:
+            folder.note(split_hash=fingerprint(table.dataset.target, test))
+            say(f"Held-out scores come from one extra fit, which leaves {len(test):,} rows out.")
+        done = [fold_in(folder, number, table, split, settings) for split in scored]
+        publish(folder, Results("fit", settings, table, scored, done, model))
     say(
         f"The model is in {folder.path}"
         + (f". Open {folder.path / 'report.html'}" if settings.report else "")

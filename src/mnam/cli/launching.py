@@ -21,10 +21,11 @@ from hydra.errors import HydraException
 from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf, flag_override
 
-from mnam.cli.app import dated_sweep, settings_of
+from mnam.cli.app import settings_of
 from mnam.cli.arguments import escaped, quote
 from mnam.errors import InputError
 from mnam.passwords import one_line, without_passwords
+from mnam.runs import dated_folder
 from mnam.settings import RunSettings
 
 SLURM_TRIALS = 8
@@ -53,7 +54,7 @@ class Launcher:
     def __init__(self, verb: str, context: HydraContext, config: DictConfig) -> None:
         self.verb, self.context, self.config = verb, context, copy.deepcopy(config)
         hydra = self.config.hydra
-        self.root = Path(hydra.sweep.dir or dated_sweep()).expanduser()
+        self.root = Path(hydra.sweep.dir or dated_folder("sweep")).expanduser()
         self.kind = hydra.launcher._target_.rpartition(".")[2].removesuffix("Launcher").lower()
         # Launchers pickle this config into files, so the study's address and its password stay out of it.
         with flag_override(hydra, ["readonly", "struct"], False):

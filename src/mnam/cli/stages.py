@@ -7,6 +7,7 @@ import pandas as pd
 
 from mnam.cli.console import progress_bar, say, show_metrics, show_table
 from mnam.data.prepare import Prepared
+from mnam.data.splits import featured_fold
 from mnam.data.writing import write_csv
 from mnam.evaluation.breakdown import breakdown
 from mnam.evaluation.folds import Fold, run_fold
@@ -36,7 +37,7 @@ def fold_in(
         )
     with progress_bar(f"Fold {number}") as progress:
         fold = run_fold(table, split, settings, progress)
-    if number:
+    if number != featured_fold(table.dataset, settings.folds):
         fold = replace(fold, model=None)
     folder.path.mkdir(parents=True, exist_ok=True)
     for name in _FRAMES:

@@ -108,6 +108,11 @@ def time_order(features: pd.DataFrame, time: str | None) -> tuple[np.ndarray | N
     return _as_numbers(column.to_numpy()), column.name
 
 
+def group_codes(codes: np.ndarray) -> np.ndarray:
+    """Codes from 0, in order of appearance. A row without a group, coded -1, is a group of its own."""
+    return pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
+
+
 def known_target(frame: pd.DataFrame, name: str, settings: DataSettings) -> np.ndarray:
     """The target column of a table to predict, with NaN wherever it is not a number."""
     return type_column(
@@ -185,9 +190,7 @@ def _as_numbers(times: np.ndarray) -> np.ndarray:
 
 
 def _groups(cells: Cells, spelling: Spelling, rows: np.ndarray) -> np.ndarray:
-    """Codes from 0. A row without a group is a group of its own."""
-    codes = type_column(cells, spelling, "category").values.codes[rows].astype(np.int64)
-    return pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
+    return group_codes(type_column(cells, spelling, "category").values.codes[rows])
 
 
 def _usable_rows(needed: dict[str, Typed]) -> tuple[np.ndarray, list[str]]:

@@ -22,6 +22,11 @@ def folds(data: Dataset, count: int, seed: int) -> list[tuple[np.ndarray, np.nda
     return list(KFold(count, shuffle=True, random_state=seed).split(data.target))
 
 
+def featured_fold(data: Dataset, count: int) -> int:
+    """The fold that stands for all. In time order it is the last, as the first learns from few rows."""
+    return 0 if data.times is None else count - 1
+
+
 def validation_masks(data: Dataset, members: int, seed: int) -> np.ndarray:
     """Which rows each member validates on, and so does not train on: (members, rows).
 

@@ -57,8 +57,9 @@ def wild_rows(target: np.ndarray) -> np.ndarray:
     of the whole target. A heavy tail has no such gap, and a rare subgroup has more rows.
     """
     distance = np.abs(target - np.median(target))
-    most = min(max(3, len(target) // 500), len(target) // 10)
+    # Where most rows share one value, the few others are the events to predict.
+    most = min(max(3, len(target) // 500), len(target) // 10, int(np.count_nonzero(distance)) // 4)
     furthest = np.argsort(distance)[: -most - 2 : -1]
     outer, inner = distance[furthest[:-1]], distance[furthest[1:]]
-    gaps = np.flatnonzero((outer > WILD_GAP * inner) & (inner > 0))
+    gaps = np.flatnonzero(outer > WILD_GAP * inner)
     return np.sort(furthest[: gaps[-1] + 1 if len(gaps) else 0])

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mnam.data.prepare import Prepared
+from mnam.data.splits import featured_fold
 from mnam.evaluation.folds import Fold
 from mnam.evaluation.metrics import over_folds
 from mnam.fitted import Fitted
@@ -19,8 +20,8 @@ from mnam.settings import RunSettings
 class Results:
     """What figures, the report and loggers are made from.
 
-    From `evaluate`, `folds` are all of them and `model` is fold 0's, or None for a baseline. From `fit`,
-    `model` has seen every row, and `folds` has the one extra fit that gives held-out scores.
+    From `evaluate`, `folds` are all of them and `model` is the featured fold's, or None for a baseline.
+    From `fit`, `model` has seen every row, and `folds` has only the featured one, for held-out scores.
     """
 
     verb: str
@@ -29,6 +30,14 @@ class Results:
     splits: list[tuple[np.ndarray, np.ndarray]]
     folds: list[Fold]
     model: Fitted | None
+
+    @property
+    def featured(self) -> int:
+        return featured_fold(self.table.dataset, self.settings.folds)
+
+    @property
+    def numbered(self) -> list[tuple[int, Fold]]:
+        return list(enumerate(self.folds, self.featured if self.verb == "fit" else 0))
 
     @cached_property
     def metrics(self) -> dict[str, Any]:
@@ -43,13 +52,13 @@ class Results:
             "fit_seconds": sum(own["fit_seconds"] for own in facts),
             "fold_rows": [[len(rows) for rows in split] for split in self.splits],
             **{key: [own[key] for own in facts] for key in ("out_of_bag", "chosen")},
-            "notes": [f"Fold {fold}: {note}" for fold, own in enumerate(facts) for note in own["notes"]],
+            "notes": [f"Fold {n}: {note}" for n, fold in self.numbered for note in fold.facts["notes"]],
         }
 
     @cached_property
     def held_out(self) -> pd.DataFrame:
         """`fold`, `y` and the default predictor's columns for each tested row, indexed by input row."""
-        frames = [fold.predictions.assign(fold=number) for number, fold in enumerate(self.folds)]
+        frames = [fold.predictions.assign(fold=number) for number, fold in self.numbered]
         # With k=auto the folds' models differ in size, and a mode that a model lacks has no probability.
         columns = max((frame.columns for frame in frames), key=len)
         table = pd.concat(frames).sort_index()[["fold", *columns.drop("fold")]]
@@ -70,4 +79,4 @@ class Results:
 
     def history(self) -> pd.DataFrame:
         """Each member's training loss and validation score at each check. A baseline has none."""
-        return pd.concat([fold.history.assign(fold=number) for number, fold in enumerate(self.folds)])
+        return pd.concat([fold.history.assign(fold=number) for number, fold in self.numbered])

@@ -112,9 +112,9 @@ def row_figure(view: View, positions: np.ndarray) -> Figure:
 
 def training_figure(history: pd.DataFrame) -> Figure:
     """The first fold's members, in each stage of training."""
-    history = history[history["fold"] == history["fold"].min()]
+    history = history[history["fold"] == (first := history["fold"].min())]
     stages = list(history.groupby("stage", sort=False))
-    figure, axes = panels(2 * len(stages), "Training of fold 0: a line for each member")
+    figure, axes = panels(2 * len(stages), f"Training of fold {first}: a line for each member")
     for index, (stage, lines) in enumerate(stages):
         for own, column in zip(axes[2 * index :], ("train_loss", "validation_score"), strict=False):
             table = lines.pivot_table(column, "step", "member").replace([np.inf, -np.inf], np.nan)

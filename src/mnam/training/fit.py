@@ -27,6 +27,7 @@ from mnam.training.screening import screened
 from mnam.training.task import Progress, Task, silent
 
 MEASURED_ROWS = 100_000
+FAR_WIDER, MILD = 25, 0.85
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Fit:
 def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fit:
     started = time.perf_counter()
     data, notes = _without_wild_rows(data)
-    data, screening = screened(data)
+    data, screening = screened(data, settings.periodic)
     notes += screening
     task, scale = encode(data, settings)
     plan = refine(task, plan_for(len(task), settings), settings, progress)
@@ -72,7 +73,7 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
             box = consensus(ensemble, sample, bool(plan.concurvity.any()))
         else:
             distilled, widening = distil(ensemble, task, plan, settings, progress), clean.widening()
-            box, by_k = _widened(distilled.tables, widening, task.floor), distilled.by_k
+            box, by_k = _widened(distilled.tables, widening, task.floor, sample), distilled.by_k
             histories.append(distilled.history)
         predictors["glassbox"] = _tidied(box, task, sample)
     elif ensemble.k == 1:
@@ -141,12 +142,20 @@ def _with_variance(tables: Tables, variance: float) -> Tables:
     return replace(tables, values=values)
 
 
-def _widened(tables: Tables, factor: float, floor: float) -> Tables:
-    """With all variance above the floor scaled by the factor's square."""
+def _widened(tables: Tables, factor: float, floor: float, sample: Sample) -> Tables:
+    """With all variance above the floor scaled by the factor's square.
+
+    The factor is measured on the typical row. A mode far wider than that row's owes little of its spread to
+    the members' disagreement, and is narrowed only mildly.
+    """
+    served, own = sample.served(tables)[0], tables.modes(sample.rows).variances[0]
+    usual = (served * own).sum(dim=1) / served.sum(dim=1).clamp(min=1e-9)
+    is_wide = usual > FAR_WIDER * usual[served.argmax(dim=0)].median()
+    squares = torch.where(is_wide, max(factor, MILD), factor) ** 2
     values = tables.values.clone()
     variances = values[..., tables.k : 2 * tables.k]
-    variances *= factor**2
-    variances[0] += floor * (1 - factor**2)
+    variances *= squares
+    variances[0] += floor * (1 - squares)
     return replace(tables, values=values)
 
 

@@ -118,6 +118,6 @@ def _student_settings(settings: FitSettings) -> FitSettings:
         gate_weight=1.0,
         gate=GateSettings(),
         shape=replace(settings.shape, exact=False) if settings.shape.plugin else ShapeSettings(hidden=(40,)),
-        regularizer=RegularizerSettings(plugin=own.plugin, mean_error=MEAN_ERROR),
+        regularizer=RegularizerSettings(plugin=own.plugin, concurvity=own.concurvity, mean_error=MEAN_ERROR),
         trainer=TrainerSettings(settings.trainer.name),
     )

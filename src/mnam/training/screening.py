@@ -7,13 +7,15 @@ import pandas as pd
 from scipy.stats import chi2, false_discovery_control
 
 from mnam.data.dataset import Dataset
+from mnam.data.names import Header
+from mnam.settings import Season
 
 FEWEST_COLUMNS = 50
 FALSE_DISCOVERIES = 0.1
 BINS = 4
 
 
-def screened(data: Dataset) -> tuple[Dataset, list[str]]:
+def screened(data: Dataset, seasons: tuple[Season, ...]) -> tuple[Dataset, list[str]]:
     """Less the columns that show no association with the target, if there is more than one per 2 rows."""
     columns = data.features.shape[1]
     if columns <= max(FEWEST_COLUMNS, len(data) / 2):
@@ -23,7 +25,8 @@ def screened(data: Dataset) -> tuple[Dataset, list[str]]:
     p_values = np.array([_p_value(column, ranks) for _, column in data.features.items()])
     found = int((false_discovery_control(p_values) <= FALSE_DISCOVERIES).sum())
     kept = np.argsort(p_values, kind="stable")[: min(found, max(len(data) // 4, FEWEST_COLUMNS))]
-    is_kept = np.isin(np.arange(columns), kept) | (data.features.columns == data.time_name)
+    named = [data.time_name, *(Header(data.features).resolve(s.column, "periodic") for s in seasons)]
+    is_kept = np.isin(np.arange(columns), kept) | data.features.columns.isin(named)
     is_kept |= [dtype.kind == "M" for dtype in data.features.dtypes]
     note = (
         f"With {columns:,} columns for {len(data):,} rows, the model uses only the {is_kept.sum():,} "
