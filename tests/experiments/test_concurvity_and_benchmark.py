@@ -18,7 +18,7 @@ def test_every_concurvity_experiment_writes_its_figure_and_table(tmp_path):
         "importances",
     }
     lines = {path.stem: len(path.read_text().splitlines()) - 2 for path in tmp_path.glob("*.md")}
-    assert lines == {"toys": 6, "seasonality": 3, "tradeoff": 8}
+    assert lines == {"toys": 6, "seasonality": 3, "tradeoff": 7}
 
 
 def test_the_benchmark_prints_each_systems_ratio_to_the_peer(tmp_path):

@@ -107,7 +107,7 @@ class TermSizes:
         Correlation alone is as content with twins that split one curve into two uncorrelated halves.
         """
         first, second = self._sizes(tables, where)[self.twins.T]
-        return (first * second + 1e-4).sqrt().mean(dim=0)
+        return 3 * (first * second + 1e-4).sqrt().mean(dim=0)
 
     def _sizes(self, tables: Tables, where: Tensor) -> Tensor:
         k, outputs = tables.k, tables.values.shape[2]
