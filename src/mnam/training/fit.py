@@ -27,6 +27,7 @@ from mnam.training.screening import screened
 from mnam.training.task import Progress, Task, silent
 
 MEASURED_ROWS = 100_000
+SMALL_TABLE_ROWS = 7
 FAR_WIDER, MILD = 25, 0.85
 
 
@@ -72,7 +73,9 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
         if settings.model.name == "nam":
             box = consensus(ensemble, sample, bool(plan.concurvity.any()))
         else:
-            distilled, widening = distil(ensemble, task, plan, settings, progress), clean.widening()
+            distilled, widening = distil(ensemble, task, plan, settings, progress), clean.widening(task.floor)
+            # Stopping on a handful of rows flatters the members, and out-of-bag rows cannot show it.
+            widening *= 1 + SMALL_TABLE_ROWS / len(task)
             box, by_k = _widened(distilled.tables, widening, task.floor, sample), distilled.by_k
             histories.append(distilled.history)
         predictors["glassbox"] = _tidied(box, task, sample)

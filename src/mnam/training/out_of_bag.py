@@ -31,7 +31,7 @@ class OutOfBag:
         """The mean absolute (1) or squared (2) error of the mean."""
         return float((self.modes.mean()[0] - self.target).abs() ** power @ self.weights)
 
-    def widening(self) -> float:
+    def widening(self, floor: float) -> float:
         """By what factor the deviations of a large pool are too small, judged by its 90% interval.
 
         A member's spread already includes its own error, so a pool, which averages that error away and
@@ -43,7 +43,11 @@ class OutOfBag:
             return 1.0
         parts = (self.modes.weights(), self.modes.means - self.target, self.modes.variances.sqrt())
         weights, misses, stds = (x[0, : 2 * self.k].unflatten(0, (2, -1)) for x in parts)
-        paired = weights[1].sum(dim=0) > 0
+        # A row that is expected on a point mass is inside any interval, and would hide the others' misses.
+        on_spike = (weights * (stds.square() < 1.5 * floor)).sum(dim=(0, 1)) > weights.sum(dim=(0, 1)) / 2
+        paired = (weights[1].sum(dim=0) > 0) & ~on_spike
+        if not paired.any():
+            return 1.0
         weights, z = (weights / weights.sum(dim=1, keepdim=True))[..., paired], (-misses / stds)[..., paired]
         row_weights = self.weights[paired]
         levels = [(weights * torch.special.ndtr(z / factor)).sum(dim=1) for factor in FACTORS]
