@@ -16,8 +16,6 @@ CONCURVITY_TERMS = 24
 """With more terms than this, each step takes a random few: the mean over pairs stays unbiased."""
 CONCURVITY_FLAT = 1e-3
 """Added to each variance, so that a term can also lower its correlations by fading out altogether."""
-EACH_OF_TWO = 0.75
-"""With this much on its means and on its gate, a mixture loses about as much fit as a NAM does."""
 LEAST_VARIANCE = 0.003
 TWINS = 0.98
 """Features whose ranks correlate this well are twins."""
@@ -69,7 +67,7 @@ def concurvity_penalty(step: Step, with_gate: bool) -> Tensor:
         # A gate chooses between the rows that a mode serves and all others, so every row counts.
         everywhere = weights.mean(dim=2, keepdim=True) * step.weights[:, None]
         in_gate = concurvity(contributions(logits / LOGIT_UNIT, terms), everywhere, CONCURVITY_FLAT)
-        penalty = EACH_OF_TWO * (penalty + in_gate)
+        penalty = penalty + in_gate
     return penalty
 
 
