@@ -1,5 +1,5 @@
 # @package _global_
-# More modes, knots and steps, for about six times the time.
+# More modes, knots and steps, at several times the cost.
 k: 12
 steps: 1800
 shape:
