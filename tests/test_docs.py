@@ -30,7 +30,8 @@ def test_the_documented_defaults_are_the_real_ones():
 
 def test_links_lead_to_files_and_headings():
     for page in PAGES:
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             linked = page.parent / target if target else page
             assert linked.exists(), f"{page.name}: {target}"
             if anchor:
