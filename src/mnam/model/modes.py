@@ -11,6 +11,11 @@ PRUNED = -1e6
 """The log-odds of a mode that has been pruned: finite, so that zero times it is still zero."""
 
 
+def is_active(log_odds: Tensor) -> Tensor:
+    """Which modes are not pruned, from their log-prior or their log-probabilities."""
+    return log_odds > PRUNED / 2
+
+
 @dataclass(frozen=True)
 class Modes:
     """Means, variances and log-probabilities, each (members, k, rows).

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from mnam.model.gates import AdditiveGate, ReorderedGate
 from mnam.model.lookup import Placement, lookup
-from mnam.model.modes import PRUNED, Modes
+from mnam.model.modes import Modes, is_active
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Tables:
 
     @property
     def active(self) -> Tensor:
-        return self.log_prior > PRUNED / 2
+        return is_active(self.log_prior)
 
     def parts(self) -> tuple[Tensor, ...]:
         """The tables of means, variances and latent outputs."""

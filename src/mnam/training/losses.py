@@ -6,7 +6,7 @@ HT and ST also return each mode's responsibility for each row, which the penalti
 import torch
 from torch import Tensor
 
-from mnam.model.modes import PRUNED, Modes
+from mnam.model.modes import Modes, is_active
 
 
 def squared_error_loss(modes: Modes, target: Tensor) -> tuple[Tensor, Tensor]:
@@ -17,9 +17,7 @@ def squared_error_loss(modes: Modes, target: Tensor) -> tuple[Tensor, Tensor]:
 def hard_threshold_loss(modes: Modes, target: Tensor, gate_weight: float) -> tuple[Tensor, Tensor]:
     """Fit only each row's best mode, and teach the gate to pick it (Algorithm 2)."""
     nll = modes.gaussian_nll(target)
-    best = (
-        nll.detach().masked_fill(modes.log_weights < PRUNED / 2, torch.inf).min(dim=1, keepdim=True).indices
-    )
+    best = nll.detach().masked_fill(~is_active(modes.log_weights), torch.inf).min(dim=1, keepdim=True).indices
     chosen = torch.zeros_like(nll).scatter_(1, best, 1.0)
     return _assigned_loss(nll, modes, chosen, gate_weight), chosen
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import dropout, pad
 
 from mnam.model.lookup import Placement
-from mnam.model.modes import PRUNED, Modes
+from mnam.model.modes import Modes, is_active
 from mnam.model.network import AdditiveNetwork
 from mnam.settings import FitSettings
 from mnam.training import losses, penalties
@@ -156,7 +156,7 @@ class EnsembleModule(pl.LightningModule):
         return self.validation.average(modes.crps(self.validation.target))
 
     def _surplus(self) -> Tensor:
-        active = (self.network.log_prior > PRUNED / 2).sum(dim=1)
+        active = is_active(self.network.log_prior).sum(dim=1)
         return active - self.plan.final_modes.to(self.device)
 
     def _is_settled(self, step: int) -> Tensor:

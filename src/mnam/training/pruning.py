@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from mnam.model.modes import PRUNED, Modes
+from mnam.model.modes import PRUNED, Modes, is_active
 from mnam.training.task import Validation
 
 WORST_ROW = 12.0
@@ -39,7 +39,7 @@ def merge_cheapest(
     mend any other merge, but could never bring that mode back.
     """
     k = log_prior.shape[1]
-    active = log_prior > PRUNED / 2
+    active = is_active(log_prior)
     active[:, -1] &= ~spike
     cost, pair = merge_costs(modes, validation, active).flatten(1).min(dim=1)
     merging = (required & cost.isfinite()) | (cost < free_below)
