@@ -104,11 +104,10 @@ class Fitted:
 
     def placements(self, features: pd.DataFrame, width: int) -> Iterator[Placement]:
         """The typed rows in blocks, each small enough to hold `width` numbers for every row."""
-        offsets = torch.from_numpy(self.encoder.offsets[:-1])
-        size = max(BLOCK_CELLS // (width + 4 * len(offsets)), 16)
+        size = max(BLOCK_CELLS // (width + 4 * len(self.encoder.terms)), 16)
         for start in range(0, max(len(features), 1), 64 * size):
             positions = torch.from_numpy(self.encoder.encode(features.iloc[start : start + 64 * size]))
-            yield from (Placement.of(block, offsets) for block in positions.split(size))
+            yield from (Placement.of(block, self.encoder) for block in positions.split(size))
 
     def blocks(self, features: pd.DataFrame, predictor: str | None = None) -> Iterator[Mixture]:
         """The predictive distribution, a block of rows at a time, so that memory stays bounded."""

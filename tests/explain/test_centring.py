@@ -12,7 +12,7 @@ from mnam.model.tables import Tables
 
 FEATURES = pd.DataFrame({"x": [0.0, 1, 1, 5, np.nan], "c": pd.Categorical([*"aaabb"])})
 ENCODER = learn_encoder(Dataset(FEATURES, np.zeros(5)), 8)
-ROWS = Placement.of(torch.from_numpy(ENCODER.encode(FEATURES)), torch.from_numpy(ENCODER.offsets[:-1]))
+ROWS = Placement.of(torch.from_numpy(ENCODER.encode(FEATURES)), ENCODER)
 VALUES = torch.rand(9, 1, 6, generator=torch.Generator().manual_seed(0))
 TABLES = Tables(VALUES, torch.tensor([[0.5, -1.0]]), AdditiveGate(2))
 

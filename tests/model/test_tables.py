@@ -4,13 +4,16 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from mnam.data.encoding import Encoder
+from mnam.data.terms import Term
 from mnam.model.gates import build_gate
 from mnam.model.lookup import Placement, lookup
 from mnam.model.modes import PRUNED
 from mnam.model.tables import Tables
 from mnam.settings import GateSettings
 
-ROWS = Placement.of(torch.tensor([[0.0, 2.0], [1.25, 0.5], [3.0, 1.75]]), torch.tensor([1, 5]))
+ENCODER = Encoder((Term("a", "a", "number", knots=(0, 1, 2)), Term("b", "b", "number", knots=(0, 1))))
+ROWS = Placement.of(torch.tensor([[0.0, 2.0], [1.25, 0.5], [3.0, 1.75]]), ENCODER)
 
 
 @pytest.fixture(params=["additive", "mlp"])
@@ -35,7 +38,9 @@ def test_the_lookup_interpolates_and_has_the_right_gradient():
 
 def test_the_lookups_gradient_reaches_the_end_of_a_long_table():
     table = torch.zeros(70_000, 1, requires_grad=True)
-    lookup(table, Placement.of(torch.tensor([[69_997.5], [3.0]]), torch.tensor([1]))).sum().backward()
+    lookup(
+        table, Placement.of(torch.tensor([[69_997.5], [3.0]]), Encoder(ENCODER.terms[:1]))
+    ).sum().backward()
     assert table.grad[[0, 4, 69_998, 69_999], 0].tolist() == [2, 1, 0.5, 0.5] and table.grad.sum() == 4
 
 

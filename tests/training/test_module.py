@@ -196,7 +196,7 @@ EVERYTHING = {"mean_error": 1, "sparsity": 0.1, "concurvity": 1, "output_penalty
 
 @pytest.fixture
 def warmed_up(monkeypatch):
-    monkeypatch.setattr(EnsembleModule, "global_step", 10**6)
+    monkeypatch.setattr(EnsembleModule, "steps_done", 10**6)
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ def held_out_concurvity(model: Fitted, predictor: str, data: Dataset) -> float |
     terms = torch.linspace(0, n_terms - 1, min(n_terms, MOST_TERMS)).long()
     data = data.take(np.arange(0, len(data), len(data) * len(terms) * tables.k // MOST_CELLS + 1))
     positions = torch.from_numpy(model.encoder.encode(data.features))
-    rows = Placement.of(positions, torch.from_numpy(model.encoder.offsets[:-1]))
+    rows = Placement.of(positions, model.encoder)
     served = tables.modes(rows).posterior(torch.from_numpy(model.target.standardise(data.target)))
     if data.weights is not None:
         served = served * torch.tensor(data.weights / data.weights.mean()).float()

@@ -21,8 +21,7 @@ class CurveBlock(nn.Module):
 
     rank: Tensor
     value: Tensor
-    first: Tensor
-    last: Tensor
+    rows: Tensor
     slots: Tensor
 
     def __init__(self, encoder: Encoder, indices: list[int], shape: nn.Module) -> None:
@@ -33,24 +32,23 @@ class CurveBlock(nn.Module):
         rank, value = torch.tensor(np.stack(inputs, axis=1), dtype=torch.float32)
         self.register_buffer("rank", rank)
         self.register_buffer("value", value)
-        self.register_buffer("first", torch.from_numpy(encoder.offsets[indices])[:, None])
-        self.register_buffer("last", torch.tensor([[len(term.knots) - 1] for term in terms]))
+        knots = np.minimum(np.arange(length), [[len(term.knots) - 1] for term in terms])
+        self.register_buffer("rows", torch.from_numpy(encoder.offsets[indices, None] + knots))
         self.register_buffer("slots", torch.tensor(indices) + 1)
         self.shape = shape
 
     def forward(self, batch: Placement | None) -> Filled:
         """All knots, or with a batch, just the one that each of its rows sits on."""
-        if batch is None:
-            knots = torch.arange(self.rank.shape[1], device=self.rank.device)
+        rows, rank, value = self.rows, self.rank, self.value
+        if batch is not None:
+            knots = (batch.index[:, self.slots].T - rows[:, :1]).clamp(max=rows.shape[1] - 1)
+            rows, rank, value = (x.gather(1, knots) for x in (rows, rank, value))
+        if rank.shape[1] <= POINTS_AT_ONCE:
+            values = self.shape(rank, value)
         else:
-            knots = batch.index[:, self.slots].T - self.first
-        knots = torch.minimum(knots, self.last)
-        pieces = [
-            self.shape(self.rank.gather(1, part), self.value.gather(1, part))
-            for part in knots.split(POINTS_AT_ONCE, dim=1)
-        ]
-        values = pieces[0] if len(pieces) == 1 else torch.cat(pieces, dim=-1)
-        return (self.first + knots).flatten(), values.permute(1, 2, 0, 3).flatten(2)
+            pieces = (x.split(POINTS_AT_ONCE, dim=1) for x in (rank, value))
+            values = torch.cat(list(map(self.shape, *pieces)), dim=-1)
+        return rows.flatten(), values.permute(1, 2, 0, 3).flatten(2)
 
 
 def _inputs(term: Term) -> np.ndarray:

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from mnam.data.encoding import Encoder
+
 
 @dataclass(frozen=True)
 class Placement:
@@ -19,11 +21,11 @@ class Placement:
     weight: Tensor
 
     @classmethod
-    def of(cls, positions: Tensor, offsets: Tensor) -> "Placement":
-        """From positions among each term's rows (..., terms) and each term's first table row."""
+    def of(cls, positions: Tensor, encoder: Encoder) -> "Placement":
+        """From positions among each term's rows: (..., terms)."""
         lower = positions.long()
         share = positions - lower
-        lower = lower + offsets
+        lower += torch.from_numpy(encoder.offsets[:-1]).to(lower.device)
         one = positions.new_ones(*positions.shape[:-1], 1)
         index = torch.cat([torch.zeros_like(one, dtype=torch.long), lower, lower + (share > 0)], dim=-1)
         return cls(index, torch.cat([one, 1 - share, share], dim=-1))
@@ -34,6 +36,10 @@ class Placement:
 
     def __getitem__(self, rows: Any) -> "Placement":
         return Placement(self.index[rows], self.weight[rows])
+
+    def renumbered(self, where: Tensor) -> "Placement":
+        """For a table that has each row i at `where[i]`."""
+        return Placement(where.index_select(0, self.index.flatten()).view_as(self.index), self.weight)
 
     def scaled(self, factors: Tensor) -> "Placement":
         """With each term's contribution multiplied by its factor: (..., terms)."""
@@ -64,7 +70,8 @@ def scatter(values: Tensor, placement: Placement, table_rows: int) -> Tensor:
     else:
         order = index.argsort(stable=True)
     counts = torch.bincount(index, minlength=table_rows)
-    data_rows = order.div(placement.index.shape[-1], rounding_mode="trunc")
+    data_rows = torch.arange(len(values), device=order.device)[:, None].expand_as(placement.index)
+    data_rows = data_rows.flatten().index_select(0, order)
     weight = placement.weight.flatten().index_select(0, order).to(values.dtype)
     starts = counts.cumsum(0) - counts
     return embedding_bag(data_rows, values.contiguous(), starts, mode="sum", per_sample_weights=weight)

@@ -56,6 +56,8 @@ class FastShape(nn.Module):
 
     frequencies: Tensor
     amplitudes: Tensor
+    points: Tensor | None = None
+    """The ranks of the last call. Training passes the same knots at every step, so their inputs are kept."""
 
     def __init__(self, size: ShapeSize, hidden: tuple[int, ...]) -> None:
         super().__init__()
@@ -70,10 +72,14 @@ class FastShape(nn.Module):
         self.slope = nn.Parameter(torch.zeros(size.terms, size.members, size.outputs, 1))
 
     def forward(self, rank: Tensor, value: Tensor) -> Tensor:
-        rank, value = rank[:, None], value[:, None]
-        inputs = torch.cat([(self.frequencies * rank).cos(), value.clamp(-8, 8), torch.ones_like(value)], 1)
-        hidden = torch.bmm((self.first * self.amplitudes).flatten(1, 2), inputs).relu_()
-        return torch.addcmul(self.head(hidden), self.slope, 0.5 * value[:, None])
+        if rank is not self.points:
+            waves, column = (self.frequencies * rank[:, None]).cos(), value[:, None]
+            self.points, self.inputs = (
+                rank,
+                torch.cat([waves, column.clamp(-8, 8), torch.ones_like(column)], 1),
+            )
+        hidden = torch.bmm((self.first * self.amplitudes).flatten(1, 2), self.inputs).relu_()
+        return torch.addcmul(self.head(hidden), self.slope, value[:, None, None], value=0.5)
 
 
 class PaperShape(nn.Module):

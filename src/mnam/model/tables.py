@@ -23,6 +23,15 @@ class Tables:
     log_prior: Tensor
     gate: nn.Module
 
+    @classmethod
+    def joined(cls, parts: list["Tables"]) -> "Tables":
+        """The members of all the parts, whose gates are of one kind."""
+        gate = copy.deepcopy(parts[0].gate)
+        for tensor, *own in zip(gate.parameters(), *(part.gate.parameters() for part in parts), strict=True):
+            tensor.data = torch.cat(own)
+        values = torch.cat([part.values for part in parts], dim=1)
+        return cls(values, torch.cat([part.log_prior for part in parts]), gate)
+
     @property
     def members(self) -> int:
         return self.log_prior.shape[0]

@@ -160,11 +160,11 @@ def view_of(model: Fitted, data: Dataset) -> View:
 def sample_of(model: Fitted, data: Dataset) -> Sample:
     """Some of the rows, few enough to measure at once, weighted to stand for all."""
     few = data.take(at_most(np.arange(len(data)), MOST_CELLS // (len(model.encoder.terms) + 20)))
-    positions, offsets = map(torch.from_numpy, (model.encoder.encode(few.features), model.encoder.offsets))
+    positions = torch.from_numpy(model.encoder.encode(few.features))
     weights = np.ones(len(few)) if few.weights is None else few.weights
     target = torch.from_numpy(model.target.standardise(few.target))
     scaled = torch.tensor(weights * len(data) / weights.sum()).float()
-    return Sample(Placement.of(positions, offsets[:-1]), target, scaled)
+    return Sample(Placement.of(positions, model.encoder), target, scaled)
 
 
 def at_most(rows: np.ndarray, most: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The LightningModule that trains every member of an ensemble at once."""
 
 import math
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pytorch_lightning as pl
@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import dropout, pad
 
-from mnam.model.lookup import Placement
-from mnam.model.modes import Modes, is_active
+from mnam.model.modes import is_active
 from mnam.model.network import AdditiveNetwork
+from mnam.model.tables import Tables
 from mnam.settings import FitSettings
 from mnam.training import losses, penalties
 from mnam.training.pruning import merge_cheapest
@@ -28,21 +28,19 @@ CONCURVITY_EVERY = 4
 
 
 class EnsembleModule(pl.LightningModule):
-    """A batch is a tensor of row numbers. Every member sees it, with its own validation rows masked out.
+    """A batch holds the row numbers of a few steps. Each member has its own validation rows masked out.
 
     The loss is a sum over members and Adam works element by element, so members never affect each other.
     """
 
+    steps_done = 0
+
     def __init__(self, task: Task, plan: Plan, settings: FitSettings, progress: Progress = silent) -> None:
         super().__init__()
         self.task, self.plan, self.settings, self.progress = task, plan, settings, progress
-        self.has_spike = has_spike = (
-            task.point_mass is not None and settings.spare_modes > 0 and plan.starting_modes > 2
-        )
-        centres = pad(_spread_centres(task, plan.starting_modes - has_spike), (0, int(has_spike)))
-        self.network = AdditiveNetwork(task.encoder, settings, centres, plan.smoothness, task.floor)
-        if has_spike and task.point_mass is not None:
-            self.network.pin_last_mode(task.point_mass)
+        self.automatic_optimization = False
+        self.has_spike = task.point_mass is not None and settings.spare_modes > 0 and plan.starting_modes > 2
+        self.network = self._new_network()
         plugin = settings.regularizer.plugin
         self.own_penalty = plugin() if plugin else None
         self.steps_per_epoch = max(len(task) // plan.batch_size, 1)
@@ -52,26 +50,50 @@ class EnsembleModule(pl.LightningModule):
         self.history: list[tuple[int, Tensor, Tensor]] = []
         self._recent_losses: list[Tensor] = []
 
+    def _new_network(self) -> AdditiveNetwork:
+        task, plan = self.task, self.plan
+        centres = pad(_spread_centres(task, plan.starting_modes - self.has_spike), (0, int(self.has_spike)))
+        network = AdditiveNetwork(task.encoder, self.settings, centres, plan.smoothness, task.floor)
+        if self.has_spike and task.point_mass is not None:
+            network.pin_last_mode(task.point_mass)
+        return network
+
+    def keep(self, members: Tensor) -> None:
+        """Drop all other members, before training. Only the share with the first reports its progress."""
+        if len(members) == (count := self.plan.members):
+            return
+        self.task = replace(self.task, held_out=self.task.held_out[members])
+        self.plan, self.progress = self.plan.select(members), silent if members[0] else self.progress
+        whole, self.network = self.network.state_dict(), self._new_network()
+        for name, own in self.network.state_dict().items():
+            # Members run along the one axis that has shrunk, which they may share with the terms.
+            for axis in np.flatnonzero(np.not_equal(own.shape, whole[name].shape)).tolist():
+                own.copy_(
+                    whole[name].unflatten(axis, (-1, count)).index_select(axis + 1, members).view_as(own)
+                )
+
     def on_fit_start(self) -> None:
         self.task = task = self.task.to(self.device)
         self.validation = task.validation(VALIDATION_ROWS)
-        self.trains_on = (~task.held_out).T.contiguous()
-        self.mean_weight = torch.stack([task.weights[~mask].sum() for mask in task.held_out]) / len(task)
+        self.trains_on = ~task.held_out
+        self.mean_weight = torch.stack([task.weights[~mask].sum() for mask in task.held_out])[:, None] / len(
+            task
+        )
         needs_sizes = task.encoder.terms and (
             self.settings.regularizer.sparsity or self.plan.concurvity.any()
         )
         self.sizes = penalties.TermSizes(task) if needs_sizes else None
         tables = self.network.tabulate()
         patience = (self.settings.trainer.patience or math.inf) * self.steps_per_epoch
-        self.best = BestStates(tables, self._score(tables.own_modes(self.validation.rows)), patience)
+        self.best = BestStates(tables, self._score(tables), patience)
         self.best.update(0, tables, self.best.scores, self._is_settled(0))
 
     def loss(self, batch: Tensor) -> Tensor:
         """Each member's objective on these rows: (members,)."""
         task, settings, regularizer = self.task, self.settings, self.settings.regularizer
-        rows, target = task.place(batch), task.target[batch]
+        rows, target = task.place(batch), task.target.index_select(0, batch)
         tables, where = self.network(rows)
-        rows = Placement(where[rows.index], rows.weight)
+        rows = rows.renumbered(where)
         if regularizer.feature_dropout:
             rows = rows.scaled(
                 dropout(target.new_ones(len(batch), rows.n_terms), regularizer.feature_dropout)
@@ -85,11 +107,14 @@ class EnsembleModule(pl.LightningModule):
         else:
             per_row, responsibility = losses.soft_threshold_loss(modes, target, settings.gate_weight)
         if regularizer.mean_error and tables.k > 1:
-            per_row = per_row + regularizer.mean_error * losses.mean_error(modes, task.expected[batch])
+            mean_error = losses.mean_error(modes, task.expected.index_select(0, batch))
+            per_row = per_row.add(mean_error, alpha=regularizer.mean_error)
 
-        weights = self.trains_on[batch].T * task.weights[batch] / self.mean_weight[:, None]
+        weights = (
+            self.trains_on.index_select(1, batch) * task.weights.index_select(0, batch) / self.mean_weight
+        )
         step = penalties.Step(
-            tables, rows, target, modes, weights, responsibility, self.global_step / self.plan.steps
+            tables, rows, target, modes, weights, responsibility, self.steps_done / self.plan.steps
         )
         return sum(self._penalties(step, where), (per_row * weights).mean(dim=1))
 
@@ -100,7 +125,7 @@ class EnsembleModule(pl.LightningModule):
             found.append(regularizer.output_penalty * penalties.output_penalty(step, with_variances))
         if self.sizes and regularizer.sparsity:
             found.append(regularizer.sparsity * self.sizes.sparsity(step.tables, where))
-        is_due = step.progress >= CONCURVITY_WARM_UP and self.global_step % CONCURVITY_EVERY == 0
+        is_due = step.progress >= CONCURVITY_WARM_UP and self.steps_done % CONCURVITY_EVERY == 0
         if plan.concurvity.any() and step.rows.n_terms > 1 and is_due:
             strength = CONCURVITY_EVERY * plan.concurvity.to(self.device)
             if self.settings.model.name == "nam":
@@ -113,20 +138,25 @@ class EnsembleModule(pl.LightningModule):
             found.append(self.own_penalty(step))
         return found
 
-    def training_step(self, batch: Tensor) -> Tensor:
-        loss = self.loss(batch)
-        self._recent_losses.append(loss.detach())
-        return loss.sum()
+    def training_step(self, batches: Tensor) -> None:
+        for batch in batches:
+            if self.trainer.should_stop:
+                return
+            loss = self.loss(batch)
+            loss.backward(torch.ones_like(loss))
+            self.adam.step()
+            self.adam.zero_grad()
+            self._recent_losses.append(loss.detach())
+            self.steps_done += 1
+            self._after_step(self.steps_done)
 
-    @torch.no_grad()
-    def on_train_batch_end(self, *_: Any) -> None:
-        step = self.global_step
+    def _after_step(self, step: int) -> None:
         self._set_learning_rate(step)
         while self.prunings and self.prunings[0] <= step:
             self._prune()
         if step in self.checks:
             tables = self.network.tabulate()
-            scores = self._score(tables.own_modes(self.validation.rows))
+            scores = self._score(tables)
             self.best.update(step, tables, scores, self._is_settled(step))
             self.history.append((step, torch.stack(self._recent_losses).mean(dim=0).cpu(), scores.cpu()))
             self._recent_losses.clear()
@@ -149,8 +179,10 @@ class EnsembleModule(pl.LightningModule):
             factor = min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
         self.adam.param_groups[0]["lr"] = factor * self.plan.learning_rate
 
-    def _score(self, modes: Modes) -> Tensor:
+    @torch.no_grad()
+    def _score(self, tables: Tables) -> Tensor:
         """CRPS, which unlike NLL is not ruled by a few outlying rows. For NAM, the squared error."""
+        modes = tables.own_modes(self.validation.rows)
         if self.settings.model.name == "nam":
             return self.validation.average((modes.means - self.validation.target)[:, 0].square())
         return self.validation.average(modes.crps(self.validation.target))
@@ -164,6 +196,7 @@ class EnsembleModule(pl.LightningModule):
         is_early = step < CONCURVITY_SETTLED * self.plan.steps
         return (self._surplus() <= 0) & ~(is_early & (self.plan.concurvity > 0)).to(self.device)
 
+    @torch.no_grad()
     def _prune(self) -> None:
         """A member waits as long as it can: it must merge once its surplus equals the chances left."""
         required = self._surplus() >= len(self.prunings)
@@ -180,8 +213,9 @@ def _spread_centres(task: Task, k: int) -> Tensor:
         return torch.zeros(len(task.held_out), 1)
     every = len(task) // 20_000 + 1
     levels = (torch.arange(k) + torch.rand(len(task.held_out), k)) / k
-    pairs = zip(task.held_out, levels, strict=True)
-    return torch.stack([task.target[~mask][::every].quantile(own) for mask, own in pairs])
+    targets, order = task.target[::every].sort()
+    seen = (~task.held_out[:, ::every][:, order]).cumsum(dim=1)
+    return targets[torch.searchsorted(seen, (levels * seen[:, -1:]).long() + 1).clamp(max=len(targets) - 1)]
 
 
 def _check_steps(steps: int, steps_per_epoch: int, rows: int, settings: FitSettings) -> set[int]:

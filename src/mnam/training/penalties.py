@@ -110,5 +110,4 @@ class TermSizes:
     def _sizes(self, tables: Tables, where: Tensor) -> Tensor:
         k, outputs = tables.k, tables.values.shape[2]
         units = tables.values.new_tensor([1.0] * k + [0.0] * k + [LOGIT_UNIT**-2] * (outputs - 2 * k)) / k
-        rows = Placement(where[self.rows.index], self.rows.weight)
-        return (lookup(tables.values.square() @ units, rows) + 1e-8).sqrt()
+        return (lookup(tables.values.square() @ units, self.rows.renumbered(where)) + 1e-8).sqrt()

@@ -20,7 +20,7 @@ PILOT_STEPS = 500
 
 def refine(task: Task, plan: Plan, settings: FitSettings, progress: Progress) -> Plan:
     """The plan, with the smoothness and the concurvity strength chosen if they are `auto`."""
-    shape, regularizer, members = settings.shape, settings.regularizer, len(plan.smoothness)
+    shape, regularizer, members = settings.shape, settings.regularizer, plan.members
     has_curves = any(term.kind in ("number", "category") for term in task.encoder.terms)
     if shape.smoothness == "auto" and shape.name == "fast" and not shape.plugin and has_curves:
         short = replace(plan, steps=min(plan.steps // 2 + 1, PILOT_STEPS), concurvity=0 * plan.concurvity)

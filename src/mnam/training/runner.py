@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 import pytorch_lightning as pl
@@ -16,9 +17,13 @@ from torch import Tensor
 from mnam.errors import InputError
 from mnam.model.tables import Tables
 from mnam.settings import FitSettings
+from mnam.training.forking import processes, side_by_side
 from mnam.training.module import EnsembleModule
 from mnam.training.task import Plan, Progress, Task, silent
 
+STRETCH = 16
+"""Steps in one of Lightning's batches, each of which costs about as much as a small step does."""
+FEWEST_FORKED_STEPS = 100
 _ONE_AT_A_TIME = threading.Lock()
 """Training seeds torch's global generator, so fits in threads take turns, and repeat exactly."""
 
@@ -33,6 +38,16 @@ class Trained:
     best_steps: Tensor
     history: pd.DataFrame
 
+    @classmethod
+    def joined(cls, parts: list["Trained"]) -> "Trained":
+        members, scores, steps = map(
+            torch.cat, zip(*((p.members, p.scores, p.best_steps) for p in parts), strict=True)
+        )
+        history = pd.concat([part.history for part in parts]).sort_values(
+            ["step", "member"], ignore_index=True
+        )
+        return cls(Tables.joined([part.tables for part in parts]), members, scores, steps, history)
+
 
 def uses_gpu(settings: FitSettings) -> bool:
     if settings.trainer.name == "gpu" and not torch.cuda.is_available():
@@ -41,6 +56,7 @@ def uses_gpu(settings: FitSettings) -> bool:
 
 
 def train(task: Task, plan: Plan, settings: FitSettings, progress: Progress = silent) -> Trained:
+    """The members are shared out among the cores. Each starts and goes on as it would with all the others."""
     on_gpu = uses_gpu(settings)
     with (
         _ONE_AT_A_TIME,
@@ -48,53 +64,72 @@ def train(task: Task, plan: Plan, settings: FitSettings, progress: Progress = si
         _quiet_lightning(),
         torch.enable_grad(),
     ):
-        torch.random.default_generator.manual_seed(plan.seed)
-        if on_gpu:
-            torch.cuda.manual_seed(plan.seed)
+        # Once glibc has freed a block this large it keeps a step's memory, and spares the next its page faults.
+        torch.empty(30 * 2**20, dtype=torch.uint8)
+        _seed(plan.seed, on_gpu)
         module = EnsembleModule(task, plan, settings, progress)
-        trainer = pl.Trainer(
-            accelerator="cuda" if on_gpu else "cpu",
-            devices=1,
-            max_epochs=1,
-            barebones=True,
-            # Under Slurm, Lightning would otherwise take the job for its own and requeue it on a signal.
-            plugins=[LightningEnvironment()],
-        )
-        try:
-            trainer.fit(module, _batches(len(task), plan))
-        except SystemExit:
-            if trainer.interrupted and not trainer.received_sigterm:
-                raise KeyboardInterrupt from None
-            raise
+        # Where a plugin keeps each member's parameters is unknown, and a short run is over before a fork pays.
+        has_plugin = settings.shape.plugin or settings.gate.plugin or settings.regularizer.plugin
+        count = 1 if has_plugin or plan.steps < FEWEST_FORKED_STEPS else min(processes(), plan.members)
+        shares = torch.arange(plan.members).tensor_split(count)
+        parts = side_by_side([partial(_train_share, module, members, on_gpu) for members in shares])
 
-    best = module.best
-    kept = (~best.diverged).nonzero()[:, 0].cpu()
-    if not len(kept):
+    trained = Trained.joined(parts)
+    if not len(trained.members):
         raise InputError(
             f"Training diverged in every member, at a learning rate of {plan.learning_rate:g}. "
             "Set a lower learning_rate."
         )
-    # Lightning has moved the network back to the CPU, but not the states that are kept beside it.
-    return Trained(
-        best.tables.select(kept), kept, best.scores.cpu()[kept], best.steps.cpu()[kept], _history(module)
+    return trained
+
+
+def _train_share(module: EnsembleModule, members: Tensor, on_gpu: bool) -> Trained:
+    module.keep(members)
+    _seed(module.plan.seed + 1, on_gpu)
+    trainer = pl.Trainer(
+        accelerator="cuda" if on_gpu else "cpu",
+        devices=1,
+        max_epochs=1,
+        barebones=True,
+        # Under Slurm, Lightning would otherwise take the job for its own and requeue it on a signal.
+        plugins=[LightningEnvironment()],
     )
+    try:
+        trainer.fit(module, _stretches(len(module.task), module.plan))
+    except SystemExit:
+        if trainer.interrupted and not trainer.received_sigterm:
+            raise KeyboardInterrupt from None
+        raise
+    best = module.best
+    kept = (~best.diverged).nonzero()[:, 0].cpu()
+    # Lightning has moved the network back to the CPU, but not the states that are kept beside it.
+    scores, steps = best.scores.cpu()[kept], best.steps.cpu()[kept]
+    return Trained(best.tables.select(kept), members[kept], scores, steps, _history(module, members))
 
 
-def _batches(rows: int, plan: Plan) -> Iterator[Tensor]:
+def _seed(seed: int, on_gpu: bool) -> None:
+    torch.random.default_generator.manual_seed(seed)
+    if on_gpu:
+        torch.cuda.manual_seed(seed)
+
+
+def _stretches(rows: int, plan: Plan) -> Iterator[Tensor]:
+    """The row numbers of a few steps at a time: (steps, batch size)."""
     generator = torch.Generator().manual_seed(plan.seed)
     batches: list[Tensor] = []
-    for _ in range(plan.steps):
-        if not batches:
+    for start in range(0, plan.steps, STRETCH):
+        steps = min(STRETCH, plan.steps - start)
+        while len(batches) < steps:
             order = torch.randperm(rows, generator=generator)
-            batches = list(order[: rows - rows % plan.batch_size].split(plan.batch_size))
-        yield batches.pop()
+            batches[:0] = order[: rows - rows % plan.batch_size].split(plan.batch_size)
+        yield torch.stack([batches.pop() for _ in range(steps)])
 
 
-def _history(module: EnsembleModule) -> pd.DataFrame:
+def _history(module: EnsembleModule, members: Tensor) -> pd.DataFrame:
     records = [
-        (module.plan.stage, step, member, *values)
+        (module.plan.stage, step, *values)
         for step, losses, scores in module.history
-        for member, values in enumerate(zip(losses.tolist(), scores.tolist(), strict=True))
+        for values in zip(members.tolist(), losses.tolist(), scores.tolist(), strict=True)
     ]
     return pd.DataFrame(records, columns=["stage", "step", "member", "train_loss", "validation_score"])
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding
 
 from mnam.data.encoding import Encoder
 from mnam.model.lookup import Placement
@@ -37,8 +38,9 @@ class Task:
         return len(self.target)
 
     def place(self, rows: Tensor | slice) -> Placement:
-        offsets = torch.from_numpy(self.encoder.offsets[:-1]).to(self.positions.device)
-        return Placement.of(self.positions[rows], offsets)
+        # Ten times faster than indexing with a tensor.
+        positions = self.positions[rows] if isinstance(rows, slice) else embedding(rows, self.positions)
+        return Placement.of(positions, self.encoder)
 
     def to(self, device: torch.device) -> "Task":
         tensors = {name: x.to(device) for name, x in vars(self).items() if isinstance(x, Tensor)}
@@ -89,7 +91,14 @@ class Plan:
     seed: int
     keeps_spike: bool = False
 
+    @property
+    def members(self) -> int:
+        return len(self.smoothness)
+
+    def select(self, members: Tensor) -> "Plan":
+        own = {name: x[members] for name, x in vars(self).items() if isinstance(x, Tensor)}
+        return replace(self, **own)  # type: ignore[arg-type]
+
     def repeated(self, members: int) -> "Plan":
         """The first member's plan, for this many members."""
-        own = {name: x[0].repeat(members) for name, x in vars(self).items() if isinstance(x, Tensor)}
-        return replace(self, **own)  # type: ignore[arg-type]
+        return self.select(torch.zeros(members, dtype=torch.long))
