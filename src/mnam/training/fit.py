@@ -17,6 +17,7 @@ from mnam.explain.findings import Sample, measure
 from mnam.fitted import Fitted
 from mnam.model.tables import Tables
 from mnam.settings import FitSettings
+from mnam.training.calibration import widened, widening
 from mnam.training.consensus import consensus
 from mnam.training.glassbox import distil
 from mnam.training.out_of_bag import out_of_bag
@@ -27,8 +28,6 @@ from mnam.training.screening import screened
 from mnam.training.task import Progress, Task, silent
 
 MEASURED_ROWS = 100_000
-SMALL_TABLE_ROWS = 7
-FAR_WIDER, MILD = 25, 0.85
 
 
 @dataclass(frozen=True)
@@ -68,15 +67,14 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
         clean = out_of_bag(ensemble, task, trained.members)
 
     predictors, histories, by_k = {"ensemble": ensemble}, [trained.history], np.empty((0, 3))
-    sample, widening = _sample(task, settings.seed), 1.0
+    sample, factor = _sample(task, settings.seed), 1.0
     if settings.predictor == "glassbox":
         if settings.model.name == "nam":
             box = consensus(ensemble, sample, bool(plan.concurvity.any()))
         else:
-            distilled, widening = distil(ensemble, task, plan, settings, progress), clean.widening(task.floor)
-            # Stopping on a handful of rows flatters the members, and out-of-bag rows cannot show it.
-            widening *= 1 + SMALL_TABLE_ROWS / len(task)
-            box, by_k = _widened(distilled.tables, widening, task.floor, sample), distilled.by_k
+            distilled = distil(ensemble, task, plan, settings, progress)
+            factor = widening(clean, task)
+            box, by_k = widened(distilled.tables, factor, task.floor, sample), distilled.by_k
             histories.append(distilled.history)
         predictors["glassbox"] = _tidied(box, task, sample)
     elif ensemble.k == 1:
@@ -87,7 +85,7 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
         "batch_size": plan.batch_size,
         "learning_rate": plan.learning_rate,
         **{name: round(float(getattr(plan, name)[0]), 6) for name in ("smoothness", "concurvity")},
-        "widening": round(widening, 3),
+        "widening": round(factor, 3),
         "variance_floor": scale.floor,
         "best_step": float(trained.best_steps.median()),
         "diverged": len(lost),
@@ -142,23 +140,6 @@ def _with_variance(tables: Tables, variance: float) -> Tables:
     values = tables.values.clone()
     values[..., 1:] = 0
     values[0, :, 1] = variance
-    return replace(tables, values=values)
-
-
-def _widened(tables: Tables, factor: float, floor: float, sample: Sample) -> Tables:
-    """With all variance above the floor scaled by the factor's square.
-
-    The factor is measured on the typical row. A mode far wider than that row's owes little of its spread to
-    the members' disagreement, and is narrowed only mildly.
-    """
-    served, own = sample.served(tables)[0], tables.modes(sample.rows).variances[0]
-    usual = (served * own).sum(dim=1) / served.sum(dim=1).clamp(min=1e-9)
-    is_wide = usual > FAR_WIDER * usual[served.argmax(dim=0)].median()
-    squares = torch.where(is_wide, max(factor, MILD), factor) ** 2
-    values = tables.values.clone()
-    variances = values[..., tables.k : 2 * tables.k]
-    variances *= squares
-    variances[0] += floor * (1 - squares)
     return replace(tables, values=values)
 
 

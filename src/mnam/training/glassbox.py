@@ -9,15 +9,16 @@ import torch
 from mnam.model.tables import Tables
 from mnam.settings import FitSettings, GateSettings, RegularizerSettings, ShapeSettings, TrainerSettings
 from mnam.training.draws import draws, teachers
-from mnam.training.runner import Trained, train
+from mnam.training.runner import train
 from mnam.training.task import Plan, Progress, Task
 
-RESTARTS = 3
+FINALISTS = (0, 0, 1, 2)
+"""With k=auto, the modes that each has beyond the brief round's choice: some pay only after long training."""
 JUDGING_ROWS = 12_000
-LEARNING_RATE = 0.02
-MEAN_ERROR = 20.0
+LEARNING_RATE = 0.025
+MEAN_ERROR = 30.0
 """The pool's mean is known without noise, so its error can count for much more than in the ensemble."""
-CRPS_TOLERANCE = 0.005
+CRPS_TOLERANCE = 0.003
 NLL_TOLERANCE = 0.015
 
 
@@ -28,6 +29,21 @@ class GlassBox:
     tables: Tables
     by_k: np.ndarray
     history: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A model that was pruned to `k` modes, and its scores on fresh draws from the pool.
+
+    CRPS hardly notices a rare mode, and NLL does. Blurring target and prediction alike keeps NLL from
+    rewarding ever finer spikes.
+    """
+
+    tables: Tables
+    k: int
+    crps: float
+    nll: float
+    blurred_nll: float
 
 
 def distil(ensemble: Tables, task: Task, plan: Plan, settings: FitSettings, progress: Progress) -> GlassBox:
@@ -55,58 +71,56 @@ def distil(ensemble: Tables, task: Task, plan: Plan, settings: FitSettings, prog
     test = draws(ensemble, task, min(JUDGING_ROWS, rows), swaps, generator)
     student = _student_settings(settings)
 
-    def compete(sizes: list[int], plan: Plan) -> tuple[Trained, np.ndarray]:
+    def compete(sizes: list[int], plan: Plan) -> tuple[list[Candidate], pd.DataFrame]:
         plan = replace(plan.repeated(len(sizes)), final_modes=torch.tensor(sizes))
-        trained = train(
-            replace(lesson, held_out=lesson.held_out.expand(len(sizes), -1)), plan, student, progress
-        )
-        scores = _scores(trained.tables, test)
-        return trained, np.column_stack([plan.final_modes[trained.members], scores])
+        held_out = lesson.held_out.expand(len(sizes), -1)
+        trained = train(replace(lesson, held_out=held_out), plan, student, progress)
+        found = [
+            _judged(trained.tables.select(torch.tensor([index])).without_pruned(), sizes[member], test)
+            for index, member in enumerate(trained.members)
+        ]
+        return found, trained.history
 
-    rivals, by_k, k = [], None, settings.final_modes
-    if k is None:
-        short = replace(
-            plan, stage="choosing k", steps=min(plan.steps // 2 + 1, 500), batch_size=plan.batch_size // 2
-        )
-        trained, by_k = compete(list(range(1, plan.starting_modes + 1)), replace(short, learning_rate=0.03))
-        fewest = fewest_modes(by_k[:, :3], len(task), len(task.encoder.terms))
-        rivals.append((by_k[fewest], trained.tables, fewest))
-        k = int(by_k[fewest, 0])
-    # One model has no pool to cover for a mode that it misses, so it gets twice the spares.
-    start = max(plan.starting_modes, k + 2 * settings.spare_modes) if by_k is None else plan.starting_modes
-    plan = replace(plan, stage="glass box", starting_modes=1 if k == 1 else start)
-    trained, scores = compete([k] * RESTARTS, plan)
-    rivals += [(score, trained.tables, member) for member, score in enumerate(scores)]
-    score, tables, member = min(rivals, key=lambda rival: np.log(rival[0][1]) + rival[0][3])
-    box = tables.select(torch.tensor([member])).without_pruned()
-    return GlassBox(box, (score[None] if by_k is None else by_k)[:, :3], trained.history)
+    brief: list[Candidate] = []
+    table = len(task), len(task.encoder.terms)
+    if k := settings.final_modes:
+        # One model has no pool to cover for a mode that it misses, so it gets twice the spares.
+        start, sizes = k + 2 * settings.spare_modes, [k] * len(FINALISTS)
+    else:
+        start = plan.starting_modes
+        short = replace(plan, steps=min(plan.steps // 2 + 1, 500), batch_size=plan.batch_size // 2)
+        brief, _ = compete(list(range(1, start + 1)), replace(short, stage="choosing k", learning_rate=0.03))
+        k = fewest_modes(brief, *table).k
+        sizes = [min(k + more * (k > 1), start) for more in FINALISTS]
+    finalists, history = compete(
+        sizes, replace(plan, stage="glass box", starting_modes=1 if k == 1 else start)
+    )
+    rivals = sorted(finalists + [c for c in brief if c.k == k], key=lambda c: np.log(c.crps) + c.nll)
+    best_by_k = {rival.k: rival for rival in reversed(rivals)}
+    best = fewest_modes([best_by_k[size] for size in sorted(best_by_k)], *table)
+    return GlassBox(best.tables, np.array([(c.k, c.crps, c.blurred_nll) for c in brief or [best]]), history)
 
 
-def fewest_modes(by_k: np.ndarray, rows: int, terms: int) -> int:
+def fewest_modes(sizes: list[Candidate], rows: int, terms: int) -> Candidate:
     """The first size that is within tolerance of the best, by both scores.
 
     The pool has learnt some of its training rows' noise, and more modes can imitate more of it. So the
     tolerances widen by about what a mode's parameters gain by chance on this many rows.
     """
     chance = min(1.5 * (terms + 3) / rows, 0.3)
-    _, crps, nll = by_k.T
+    crps, nll = np.array([(size.crps, size.blurred_nll) for size in sizes]).T
     excess = np.maximum(
-        (crps / crps.min() - 1) / (CRPS_TOLERANCE + chance / 2), (nll - nll.min()) / (NLL_TOLERANCE + chance)
+        (crps / crps.min() - 1) / (CRPS_TOLERANCE + chance / 4), (nll - nll.min()) / (NLL_TOLERANCE + chance)
     )
-    return int(np.argmax(excess <= max(1, excess.min())))
+    return sizes[int(np.argmax(excess <= max(1, excess.min())))]
 
 
-def _scores(candidates: Tables, test: Task) -> np.ndarray:
-    """Each candidate's CRPS, its NLL once target and prediction are blurred alike, and its plain NLL.
-
-    CRPS hardly notices a rare mode, and NLL does. The blur keeps NLL from rewarding ever finer spikes.
-    """
-    modes, target = candidates.modes(test.place(slice(None))), test.target
+def _judged(tables: Tables, k: int, test: Task) -> Candidate:
+    modes, target = tables.modes(test.place(slice(None))), test.target
     blur = (target - test.expected).abs().mean() / 2
     noise = blur * torch.randn(len(target), generator=torch.Generator().manual_seed(0))
     blurred = replace(modes, variances=modes.variances + blur**2).nll(target + noise)
-    scores = torch.stack([modes.crps(target), blurred, modes.nll(target)], dim=1)
-    return scores.mean(dim=2).double().numpy()
+    return Candidate(tables, k, *(float(x.mean()) for x in (modes.crps(target), modes.nll(target), blurred)))
 
 
 def _student_settings(settings: FitSettings) -> FitSettings:
@@ -117,7 +131,7 @@ def _student_settings(settings: FitSettings) -> FitSettings:
         algorithm="st",
         gate_weight=1.0,
         gate=GateSettings(),
-        shape=replace(settings.shape, exact=False) if settings.shape.plugin else ShapeSettings(hidden=(40,)),
+        shape=replace(settings.shape, exact=False) if settings.shape.plugin else ShapeSettings(hidden=(28,)),
         regularizer=RegularizerSettings(plugin=own.plugin, concurvity=own.concurvity, mean_error=MEAN_ERROR),
         trainer=TrainerSettings(settings.trainer.name),
     )

@@ -19,7 +19,7 @@ from mnam.training.stopping import BestStates
 from mnam.training.task import Plan, Progress, Task, silent
 
 VALIDATION_ROWS = 2048
-WARM_UP = 0.3
+WARM_UP = 0.15
 PRUNING_SPAN = (0.2, 0.55)
 FREE_MERGE = 0.001
 CONCURVITY_WARM_UP, CONCURVITY_SETTLED = 0.05, 0.6

@@ -23,7 +23,7 @@ def refine(task: Task, plan: Plan, settings: FitSettings, progress: Progress) ->
     shape, regularizer, members = settings.shape, settings.regularizer, plan.members
     has_curves = any(term.kind in ("number", "category") for term in task.encoder.terms)
     if shape.smoothness == "auto" and shape.name == "fast" and not shape.plugin and has_curves:
-        short = replace(plan, steps=min(plan.steps // 2 + 1, PILOT_STEPS), concurvity=0 * plan.concurvity)
+        short = replace(plan, steps=min(plan.steps // 3 + 1, PILOT_STEPS), concurvity=0 * plan.concurvity)
         # Pruning is left out: it would cut short the early best states of a short run.
         short = replace(short, final_modes=0 * plan.final_modes + plan.starting_modes, prune_freely=False)
         scores = _try(task, short, settings, "smoothness", SMOOTHNESSES, progress)
