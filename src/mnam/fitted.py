@@ -18,7 +18,7 @@ from mnam.model.modes import Modes
 from mnam.model.tables import Tables
 from mnam.settings import DataSettings, FitSettings
 
-BLOCK_CELLS = 2**19
+BLOCK_CELLS = 2**21
 READING_OPTIONS = (
     *("header", "sheet", "separator", "encoding", "decimal", "date_order", "missing"),
     *("features", "drop", "categorical", "numeric", "time", "id"),
@@ -105,8 +105,8 @@ class Fitted:
     def placements(self, features: pd.DataFrame, width: int) -> Iterator[Placement]:
         """The typed rows in blocks, each small enough to hold `width` numbers for every row."""
         size = max(BLOCK_CELLS // (width + 4 * len(self.encoder.terms)), 16)
-        for start in range(0, max(len(features), 1), 64 * size):
-            positions = torch.from_numpy(self.encoder.encode(features.iloc[start : start + 64 * size]))
+        for start in range(0, max(len(features), 1), 16 * size):
+            positions = torch.from_numpy(self.encoder.encode(features.iloc[start : start + 16 * size]))
             yield from (Placement.of(block, self.encoder) for block in positions.split(size))
 
     def blocks(self, features: pd.DataFrame, predictor: str | None = None) -> Iterator[Mixture]:

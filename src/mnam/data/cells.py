@@ -68,7 +68,7 @@ class Cells:
     def plain_numbers(self) -> np.ndarray | None:
         """The column as floats if it is numeric, or spelt throughout as programs spell numbers."""
         if self.is_numeric:
-            return self.series.to_numpy(dtype=np.float64, na_value=np.nan)
+            return np.ascontiguousarray(self.series.to_numpy(dtype=np.float64, na_value=np.nan))
         try:
             self.text[:_SAMPLE].cast(pa.float64())  # A failing cast is slow, so fail on a few cells.
             return self.text.cast(pa.float64()).to_numpy()

@@ -41,10 +41,10 @@ class Encoder:
 
     def encode(self, features: pd.DataFrame) -> np.ndarray:
         """Each row's position among each term's table rows: (rows, terms)."""
-        positions = np.empty((len(features), len(self.terms)), dtype=np.float32)
-        for index, term in enumerate(self.terms):
-            positions[:, index] = term.positions(term.values(features))
-        return positions
+        by_term = np.empty((len(self.terms), len(features)), dtype=np.float32)
+        for own, term in zip(by_term, self.terms, strict=True):
+            own[:] = term.positions(term.values(features))
+        return by_term.T
 
     def flags(self, features: pd.DataFrame) -> np.ndarray:
         """For each row, the text of what is new in it to the model, such as "age: out of range"."""

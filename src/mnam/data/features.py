@@ -99,7 +99,7 @@ def choose_features(
     if not settings.group:
         notes += [group_hint(name) for name in typed if name not in time and _is_repeated_id(typed[name])]
     index = pd.RangeIndex(len(header.frame) if rows is None else len(rows))
-    frame = pd.DataFrame({name: typed[name].values for name in kept}, index=index)
+    frame = pd.DataFrame({name: typed[name].values for name in kept}, index=index, copy=False)
     return Features(Schema(tuple(typed[name].column for name in kept)), frame, tuple(notes), taken)
 
 

@@ -49,7 +49,7 @@ class Schema:
                 )
             features[column.name] = typed.values
             notes += typed.notes
-        return pd.DataFrame(features, index=pd.RangeIndex(len(frame))), tuple(notes)
+        return pd.DataFrame(features, index=pd.RangeIndex(len(frame)), copy=False), tuple(notes)
 
     def to_dict(self) -> dict[str, Any]:
         return {"columns": [_with_sequences(asdict(column), list) for column in self.columns]}

@@ -6,6 +6,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from mnam.data.knot_search import positions_among
+
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 CALENDAR_LEVELS = {"weekday": WEEKDAYS, "month": MONTHS}
@@ -66,9 +68,9 @@ class Term:
             rows = pd.Index(self.levels).get_indexer(values.categories)
             rows[rows < 0] = self.missing_row + 1
             return np.append(rows, self.missing_row)[values.codes]
-        positions = np.interp(values, self.knots, np.arange(len(self.knots)))
-        positions[np.isnan(values)] = self.missing_row
-        return positions
+        return positions_among(
+            np.array(self.knots, dtype=float), values.astype(float, copy=False), self.missing_row
+        )
 
     def surprises(self, values: np.ndarray | pd.Categorical) -> dict[str, np.ndarray]:
         """Which rows hold something that training never showed this term."""

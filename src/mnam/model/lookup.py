@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
@@ -23,11 +24,14 @@ class Placement:
     @classmethod
     def of(cls, positions: Tensor, encoder: Encoder) -> "Placement":
         """From positions among each term's rows: (..., terms)."""
-        lower = positions.long()
-        share = positions - lower
-        lower += torch.from_numpy(encoder.offsets[:-1]).to(lower.device)
+        positions = positions.contiguous()
+        share, first = (
+            positions.frac(),
+            torch.from_numpy(encoder.offsets[:-1]).to(positions.device, torch.int32),
+        )
+        lower, upper = positions.int().add_(first), positions.ceil().int().add_(first)
         one = positions.new_ones(*positions.shape[:-1], 1)
-        index = torch.cat([torch.zeros_like(one, dtype=torch.long), lower, lower + (share > 0)], dim=-1)
+        index = torch.cat([torch.zeros_like(one, dtype=torch.int32), lower, upper], dim=-1)
         return cls(index, torch.cat([one, 1 - share, share], dim=-1))
 
     @property
@@ -63,17 +67,19 @@ def lookup(table: Tensor, placement: Placement) -> Tensor:
 
 def scatter(values: Tensor, placement: Placement, table_rows: int) -> Tensor:
     """The transpose of `lookup`: each table row's weighted sum of the values (data rows, n) placed on it."""
-    index = placement.index.flatten()
-    if index.device.type == "cpu" and table_rows <= 2**15:
-        # NumPy sorts 16-bit keys by radix, ten times faster than torch sorts this few.
-        order = torch.from_numpy(index.short().numpy().argsort(kind="stable"))
+    slots, index, weight = placement.index.shape[-1], placement.index.flatten(), placement.weight.flatten()
+    if index.device.type == "cpu":
+        # SciPy transposes a sparse matrix in one pass, ten times faster than torch sorts the indices.
+        from scipy.sparse import csr_array
+
+        parts = weight.numpy(), index.numpy(), np.arange(0, len(index) + 1, slots, dtype=np.int32)
+        matrix = csr_array(parts, shape=(len(values), table_rows)).tocsc()
+        data_rows, starts, weight = map(torch.from_numpy, (matrix.indices, matrix.indptr[:-1], matrix.data))
     else:
-        order = index.argsort(stable=True)
-    counts = torch.bincount(index, minlength=table_rows)
-    data_rows = torch.arange(len(values), device=order.device)[:, None].expand_as(placement.index)
-    data_rows = data_rows.flatten().index_select(0, order)
-    weight = placement.weight.flatten().index_select(0, order).to(values.dtype)
-    starts = counts.cumsum(0) - counts
+        ordered, order = index.sort(stable=True)
+        starts = torch.searchsorted(ordered, torch.arange(table_rows).to(ordered))
+        data_rows, weight = order // slots, weight[order]
+    weight = weight.to(values.dtype)
     return embedding_bag(data_rows, values.contiguous(), starts, mode="sum", per_sample_weights=weight)
 
 

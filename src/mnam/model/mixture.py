@@ -1,7 +1,9 @@
 """The predictive distribution that users hold: one Gaussian mixture per row, in the target's units."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 import torch
@@ -9,11 +11,13 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from mnam.errors import InputError
-from mnam.model.modes import LOG_2PI, Modes
+from mnam.model.modes import Modes, fast_exp
 
 BLOCK_CELLS = 2**17
 QUANTILE_TOLERANCE = 1e-7
-"""In standard normal units of probability, so it is as strict in the tails as at the median."""
+"""In log-odds, so it is as strict in the tails as at the median."""
+LAST_STEP = 3e-4
+"""A step this small, in log-odds and in the narrowest mode's deviations, leaves an error of about its square."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,8 @@ class Mixture:
         """P(Y <= y), for one value or one per row."""
 
         def cdf(modes: Modes, y: Tensor) -> Tensor:
-            return (modes.log_weights.exp() * _normal_cdf((y - modes.means) / modes.variances.sqrt())).sum(1)[
-                0
-            ]
+            below = ((modes.means - y) / (2 * modes.variances).sqrt()).erfc() / 2
+            return (modes.weights() * below).sum(dim=1)[0]
 
         return self._per_row(cdf, y).clip(0, 1)
 
@@ -62,7 +65,7 @@ class Mixture:
 
         def crps(modes: Modes, y: Tensor) -> Tensor:
             # Single precision halves the time of the sum over pairs, and is enough once a row is centred.
-            centre, unit = modes.mean(), (modes.log_weights.exp() * modes.variances).sum(1).sqrt()
+            centre, unit = modes.mean(), (modes.weights() * modes.variances).sum(1).sqrt()
             parts = ((modes.means - centre) / unit, modes.variances / unit**2, modes.log_weights)
             return (Modes(*(part.float() for part in parts)).crps(((y - centre) / unit).float()) * unit)[0]
 
@@ -103,37 +106,40 @@ class Mixture:
         return torch.cat(results).numpy()
 
 
-def _normal_cdf(z: Tensor) -> Tensor:
-    return 0.5 * torch.erfc(z * -(0.5**0.5))
-
-
 def _quantile(modes: Modes, level: float) -> Tensor:
-    """Newton's method on the probit of the CDF, which is a straight line for one Gaussian.
+    """Newton's method on the log-odds of the CDF, which are nearly a straight line for one Gaussian.
 
     Each row's root is kept in a bracket, and a step that leaves it or gains too little is a bisection.
     """
     # The upper tail is solved as the lower tail of the mirror image, where probabilities keep their digits.
-    sign = -1.0 if level > 0.5 else 1.0
-    goal = torch.special.ndtri(torch.tensor(min(level, 1 - level), dtype=torch.float64))
-    weights, means, stds = modes.log_weights[0].exp(), sign * modes.means[0], modes.variances[0].sqrt()
-    own = means + goal * stds
+    sign, tail = (-1.0, 1 - level) if level > 0.5 else (1.0, level)
+    weights, means, stds = modes.weights()[0], sign * modes.means[0], modes.variances[0].sqrt()
+    own = means + NormalDist().inv_cdf(tail) * stds
     low, high, x = own.amin(0), own.amax(0), (weights * own).sum(0)
     result, rows, last_step = torch.empty_like(x), torch.arange(len(x)), 2 * (high - low)
+    halves, rates, short = weights / 2, 0.5**0.5 / stds, LAST_STEP * stds.amin(0)
+    peaks = weights * rates / math.pi**0.5
     for _ in range(200):
-        z = (x - means) / stds
-        probit = torch.special.ndtri((weights * _normal_cdf(z)).sum(0).clamp(1e-300, 1 - 1e-16))
-        density = (weights / stds * (-0.5 * (z * z + LOG_2PI)).clamp(min=-700).exp()).sum(0)
-        step = (probit - goal) * (-0.5 * (probit * probit + LOG_2PI)).exp() / density
-        low, high = torch.where(probit < goal, x, low), torch.where(probit < goal, high, x)
-        is_safe = (x - step >= low) & (x - step <= high) & (2 * step.abs() <= last_step)
-        following = torch.where(is_safe, x - step, (low + high) / 2)
-        is_open = ((probit - goal).abs() > QUANTILE_TOLERANCE) & (following != x)
-        result[rows] = x
-        last_step, x = (following - x).abs(), torch.where(is_open, following, x)
+        z = (means - x) * rates
+        cdf = (halves * z.erfc()).sum(0).clamp(1e-300, 1 - 1e-16)
+        density = (peaks * fast_exp((-z * z).clamp(min=-700))).sum(0)
+        miss = (cdf * ((1 - tail) / tail) / (1 - cdf)).log()
+        step, is_below = miss * cdf * (1 - cdf) / density, miss < 0
+        low, high = torch.where(is_below, x, low), torch.where(is_below, high, x)
+        newton, length = x - step, step.abs()
+        is_last = (length <= short) & (miss.abs() <= LAST_STEP)
+        is_safe = (newton >= low) & (newton <= high) & (2 * length <= last_step)
+        following = torch.where(is_safe | is_last, newton, (low + high) / 2)
+        is_found = miss.abs() <= QUANTILE_TOLERANCE
+        following = torch.where(is_found & ~is_last, x, following)
+        is_open = ~(is_found | is_last) & (following != x)
+        last_step, x = (following - x).abs(), following
         if 2 * is_open.sum() <= len(x):
-            keep = is_open.nonzero()[:, 0]
-            if not len(keep):
+            result.index_copy_(0, rows, x)
+            if not len(keep := is_open.nonzero()[:, 0]):
                 break
-            state = (rows, x, low, high, last_step, weights, means, stds)
-            rows, x, low, high, last_step, weights, means, stds = (t[..., keep] for t in state)
-    return sign * result
+            state = (rows, x, low, high, last_step, short, halves, peaks, means, rates)
+            rows, x, low, high, last_step, short, halves, peaks, means, rates = (
+                t.index_select(-1, keep) for t in state
+            )
+    return sign * result.index_copy_(0, rows, x)

@@ -28,7 +28,7 @@ class Modes:
     log_weights: Tensor
 
     def weights(self) -> Tensor:
-        return _exp(self.log_weights)
+        return fast_exp(self.log_weights)
 
     def gaussian_nll(self, target: Tensor) -> Tensor:
         """Each mode's negative log-density at the target (the paper's GNLL): (members, k, rows)."""
@@ -64,7 +64,7 @@ class Modes:
         return Modes(*(x.flatten(0, 1)[None] for x in (self.means, self.variances, log_weights)))
 
 
-def _exp(x: Tensor) -> Tensor:
+def fast_exp(x: Tensor) -> Tensor:
     """Through `exp2`, since on some processors torch's `exp` is 3 times slower, and 30 on underflow."""
     return (x * math.log2(math.e)).exp2()
 
@@ -73,4 +73,4 @@ def _mean_absolute(mean: Tensor, variance: Tensor) -> Tensor:
     """E|X| for a Gaussian X."""
     width = (2 * variance).sqrt()
     z = mean / width
-    return torch.addcmul(mean * z.erf(), width, _exp(-z * z), value=math.pi**-0.5)
+    return torch.addcmul(mean * z.erf(), width, fast_exp(-z * z), value=math.pi**-0.5)

@@ -73,7 +73,7 @@ class AdditiveNetwork(nn.Module):
         where.scatter_reduce_(0, rows, torch.arange(2, len(rows) + 2, device=rows.device), "amax")[0] = 0
         return Tables(
             transposed(values.flatten(0, 1)).unflatten(1, values.shape[:2]), self.log_prior, self.gate
-        ), where
+        ), where.int()
 
     @torch.no_grad()
     def pin_last_mode(self, value: float) -> None:

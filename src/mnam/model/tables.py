@@ -55,7 +55,7 @@ class Tables:
 
     def own_modes(self, rows: Placement) -> Modes:
         """Each member on rows of its own: `rows` is (members, rows, slots)."""
-        member = torch.arange(self.members, device=self.values.device)[:, None, None]
+        member = torch.arange(self.members).to(rows.index)[:, None, None]
         own = Placement(rows.index + member * len(self.values), rows.weight)
         return self._modes(
             lookup(self.values.transpose(0, 1).flatten(0, 1), own).transpose(1, 2).contiguous()

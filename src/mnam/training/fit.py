@@ -117,7 +117,7 @@ def encode(data: Dataset, settings: FitSettings) -> tuple[Task, TargetScale]:
     target = torch.from_numpy(scale.standardise(data.target))
     weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.mean()
     held_out = torch.from_numpy(validation_masks(data, settings.members, settings.seed))
-    positions = torch.from_numpy(encoder.encode(data.features))
+    positions = torch.from_numpy(encoder.encode(data.features)).contiguous()
     mass = point_mass(target.numpy())
     return Task(
         encoder, positions, target, target, torch.tensor(weights).float(), held_out, scale.floor, mass
