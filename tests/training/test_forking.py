@@ -52,7 +52,7 @@ def test_an_error_in_any_job_reaches_the_caller_and_ends_the_others(jobs):
 
 
 def test_a_killed_child_is_reported():
-    with pytest.raises(MemoryError, match="killed"):
+    with pytest.raises(ChildProcessError, match="killed"):
         side_by_side([int, lambda: signal.raise_signal(signal.SIGKILL)])
 
 

@@ -75,7 +75,7 @@ def _receive(pipe: Connection) -> Result:  # type: ignore[type-var]
     try:
         outcome = pickle.loads(pipe.recv_bytes())
     except EOFError:
-        raise MemoryError("A training process was killed, most likely for lack of memory.") from None
+        raise ChildProcessError("A training process was killed, most likely for lack of memory.") from None
     if isinstance(outcome, Exception):
         raise outcome
     return outcome

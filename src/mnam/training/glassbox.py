@@ -105,12 +105,14 @@ def fewest_modes(sizes: list[Candidate], rows: int, terms: int) -> Candidate:
     """The first size that is within tolerance of the best, by both scores.
 
     The pool has learnt some of its training rows' noise, and more modes can imitate more of it. So the
-    tolerances widen by about what a mode's parameters gain by chance on this many rows.
+    tolerances widen by about what a mode's parameters gain by chance on this many rows. Leaving one mode
+    for several is a claim about the data, and takes twice the gain in CRPS.
     """
     chance = min(1.5 * (terms + 3) / rows, 0.3)
-    crps, nll = np.array([(size.crps, size.blurred_nll) for size in sizes]).T
+    k, crps, nll = np.array([(size.k, size.crps, size.blurred_nll) for size in sizes]).T
+    tolerance = (CRPS_TOLERANCE + chance / 4) * np.where(k == 1, 2, 1)
     excess = np.maximum(
-        (crps / crps.min() - 1) / (CRPS_TOLERANCE + chance / 4), (nll - nll.min()) / (NLL_TOLERANCE + chance)
+        (crps / crps.min() - 1) / tolerance, (nll - nll.min()) / (NLL_TOLERANCE + chance)
     )
     return sizes[int(np.argmax(excess <= max(1, excess.min())))]
 

@@ -19,7 +19,8 @@ from mnam.training.stopping import BestStates
 from mnam.training.task import Plan, Progress, Task, silent
 
 VALIDATION_ROWS = 2048
-WARM_UP = 0.15
+WARM_UP, PENALISED_WARM_UP = 0.15, 0.3
+"""The share of steps at which the rate peaks. Undoing concurvity needs large steps for longer."""
 PRUNING_SPAN = (0.2, 0.55)
 FREE_MERGE = 0.001
 CONCURVITY_WARM_UP, CONCURVITY_SETTLED = 0.05, 0.6
@@ -176,7 +177,8 @@ class EnsembleModule(pl.LightningModule):
             factor = self.settings.trainer.decay ** (step // self.steps_per_epoch)
         else:
             done = (step + 1) / (self.plan.steps + 1)
-            factor = min(done / WARM_UP, (1 - done) / (1 - WARM_UP))
+            peak = PENALISED_WARM_UP if self.settings.regularizer.concurvity else WARM_UP
+            factor = min(done / peak, (1 - done) / (1 - peak))
         self.adam.param_groups[0]["lr"] = factor * self.plan.learning_rate
 
     @torch.no_grad()
