@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint verify benchmark concurvity
+.PHONY: install run test lint verify concurvity
 
 install: .venv/installed
 
@@ -24,9 +24,6 @@ lint: install
 
 verify: install
 	MNAM_DATA="$(DATA)" OMP_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses 2 -m verify -rsP tests/verify
-
-benchmark: install
-	$(BIN)/python -m experiments.benchmark
 
 concurvity: install
 	$(BIN)/python -m experiments.concurvity

@@ -14,11 +14,19 @@ def markdown(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def save_table(table: pd.DataFrame, path: Path) -> None:
     """As Markdown with three significant digits, and on the terminal."""
-    cells = table.map(lambda x: f"{x:#.3g}".rstrip(".") if isinstance(x, float) else str(x))
+    cells = table.map(_cell)
     text = markdown(list(table.columns), cells.to_numpy().tolist())
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text + "\n", encoding="utf-8")
     print(text, end="\n\n", flush=True)
+
+
+def _cell(value: object) -> str:
+    if pd.isna(value):
+        return "-"
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value:#.3g}".rstrip(".")
+    return str(value)
 
 
 def save_figure(figure: Figure, path: Path) -> None:

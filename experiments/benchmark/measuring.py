@@ -18,34 +18,36 @@ from mnam.model.mixture import Mixture
 SCORES = ("crps", "nll", "mae", "coverage90")
 
 
-def measure(system: str, X: pd.DataFrame, y: np.ndarray, splits: list[Split], limit: float) -> pd.DataFrame:
+def measure(
+    system: str, X: pd.DataFrame, y: np.ndarray, splits: list[Split], limit: float, quick: bool, **parameters
+) -> pd.DataFrame:
     """A line for each split and predictor. A split that the limit cut off has no scores and no time."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "job.pickle").write_bytes(pickle.dumps((system, X, y, splits)))
+        (folder / "job.pickle").write_bytes(pickle.dumps((system, quick, parameters, X, y, splits)))
         worker = psutil.Popen([sys.executable, "-m", "experiments.benchmark.worker", folder])
-        peak = watch(worker, limit, folder / "started")
+        peak = _watch(worker, limit, folder / "started")
         lines = []
         for index, (_, test) in enumerate(splits):
             path = folder / f"{index}.split"
-            facts, found = pickle.loads(path.read_bytes()) if path.exists() else ({}, {"": None})
+            facts, found = pickle.loads(path.read_bytes()) if path.exists() else ({}, {"own": None})
             for predictor, components in found.items():
                 scores = _scores(Mixture(*components), y[test]) if components else {}
                 lines.append({"system": system, "predictor": predictor, "split": index, **scores, **facts})
     return pd.DataFrame(lines).assign(rows=len(X), features=X.shape[1], peak_gb=peak, limit=limit)
 
 
-def watch(process: psutil.Popen, limit: float, started: Path | None = None) -> float:
+def _watch(process: psutil.Popen, limit: float, started: Path) -> float:
     """The peak GB of a process and its children, with shared pages counted once. That needs Linux.
 
-    They are ended `limit` seconds after the start, or after the file `started` appears.
+    They are ended `limit` seconds after the file `started` appears.
     """
     peak, began = 0, time.perf_counter()
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             family = [*process.children(recursive=True), process]
             peak = max(peak, sum(member.memory_full_info().pss for member in family))
-            if started and not started.exists():
+            if not started.exists():
                 began = time.perf_counter()
             elif time.perf_counter() - began > limit:
                 for member in family:

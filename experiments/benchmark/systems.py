@@ -6,6 +6,8 @@ It returns `fit(X, y)`, which returns a `Model`. Nothing is imported that the sy
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,11 +19,12 @@ PATIENCE = 50
 
 @dataclass(frozen=True)
 class Model:
-    """`distributions` has the system's own under "", and any second one under its name."""
+    """`distributions` are by predictor: mnam's "glassbox" and "ensemble", or a peer's "own"."""
 
     mean: Callable[[pd.DataFrame], np.ndarray]
     distributions: dict[str, Callable[[pd.DataFrame], Components]]
     facts: dict[str, float] = field(default_factory=dict)
+    estimator: Any = None
 
 
 def mnam(**parameters) -> Callable:
@@ -35,13 +38,21 @@ def mnam(**parameters) -> Callable:
             mixture = model.fitted_.distribution(X, predictor)
             return mixture.weights, mixture.means, mixture.stds
 
-        distributions = {"": partial(components, predictor=model.fitted_.predictor)}
-        if model.fitted_.predictor == "glassbox":
-            distributions["ensemble"] = partial(components, predictor="ensemble")
+        distributions = {
+            name: partial(components, predictor=name) for name in reversed(model.fitted_.predictors)
+        }
         facts = {"k": model.n_modes_, "floor": model.fitted_.target.floor}
-        return Model(model.predict, distributions, facts)
+        return Model(model.predict, distributions, facts, model)
 
     return fit
+
+
+def preset(name: str, **parameters) -> Callable:
+    import yaml
+
+    given = yaml.safe_load((Path(__file__).parents[2] / "conf" / "experiment" / f"{name}.yaml").read_bytes())
+    options = pd.json_normalize(given | parameters).to_dict("records")[0]
+    return mnam(options=options)
 
 
 def ebm(**parameters) -> Callable:
@@ -150,7 +161,7 @@ def _gaussian(moments: Callable) -> Model:
         mean, spread = moments(X)
         return np.ones((len(X), 1)), mean[:, None], spread[:, None]
 
-    return Model(lambda X: moments(X)[0], {"": components})
+    return Model(lambda X: moments(X)[0], {"own": components})
 
 
 PEERS = {
@@ -163,5 +174,12 @@ PEERS = {
 SYSTEMS = {
     "mnam": mnam,
     "mnam k=4": partial(mnam, k=4, predictor="ensemble"),
+    "mnam accurate": partial(preset, "accurate"),
     **PEERS,
 }
+QUICK = {"mnam": {"members": 2, "steps": 5}, "EBM": {"outer_bags": 1, "max_rounds": 2, "smoothing_rounds": 0}}
+
+
+def set_up(system: str, quick: bool, **parameters) -> Callable:
+    tiny = next((given for kind, given in QUICK.items() if quick and kind in system), {})
+    return SYSTEMS[system](**tiny, **parameters)

@@ -21,7 +21,7 @@ FLIGHTS = ("month", "day", "sched_dep_time", "sched_arr_time", "dep_delay", "car
 
 @dataclass(frozen=True)
 class Table:
-    """`tuned` marks a table that mnam's defaults were chosen on. `file` is looked for under the data folder."""
+    """`tuned` marks one that mnam's defaults were chosen on. `file` is looked for under the data folder."""
 
     load: Callable[[Path | None], tuple[pd.DataFrame, np.ndarray]]
     file: str | None = None

@@ -8,12 +8,15 @@ import sys
 import time
 from pathlib import Path
 
-from experiments.benchmark.systems import SYSTEMS
+from experiments.benchmark.systems import set_up
 
 
 def work(folder: Path) -> None:
-    system, X, y, splits = pickle.loads((folder / "job.pickle").read_bytes())
-    fit = SYSTEMS[system]()
+    with (folder / "job.pickle").open("rb") as file:
+        system, quick, parameters, X, y, splits = pickle.load(file)
+    started = time.perf_counter()
+    fit = set_up(system, quick, **parameters)
+    imports = {"import_seconds": time.perf_counter() - started}
     (folder / "started").touch()
     for index, (training, test) in enumerate(splits):
         rows, new = (X.iloc[training], y[training]), X.iloc[test]
@@ -23,7 +26,7 @@ def work(folder: Path) -> None:
         model.mean(new)
         facts = {"fit_seconds": fitted - started, "predict_seconds": time.perf_counter() - fitted}
         found = {name: components(new) for name, components in model.distributions.items()}
-        (folder / "part").write_bytes(pickle.dumps((facts | model.facts, found)))
+        (folder / "part").write_bytes(pickle.dumps((imports | facts | model.facts, found)))
         (folder / "part").rename(folder / f"{index}.split")
 
 

@@ -1,5 +1,7 @@
 """The `mnam` command: choose the verb, and turn a user's mistake into one line and a non-zero exit."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from importlib.metadata import version
@@ -10,6 +12,10 @@ from mnam.passwords import without_passwords
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if arguments is None:
+        # Looking for garbage among the imports' million objects would add a third to start-up and exit.
+        gc.set_threshold(10_000)
+        atexit.register(gc.freeze)
     verb, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         _dispatch(verb, rest)

@@ -8,7 +8,7 @@ BLOCK = 2**15
 
 
 def positions_among(knots: np.ndarray, values: np.ndarray, gap: float) -> np.ndarray:
-    """2.25 for a value a quarter of the way from knot 2 to knot 3, the nearest end beyond them, `gap` for NaN.
+    """2.25 a quarter of the way from knot 2 to knot 3, the nearest end beyond the knots, and `gap` for NaN.
 
     Many values are first put in the cells of an even grid. The answer is a straight line across any cell
     without a knot inside it, so only the few values in the other cells need a search.

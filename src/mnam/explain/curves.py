@@ -83,8 +83,9 @@ def explain(model: Fitted, features: pd.DataFrame) -> pd.DataFrame:
     for rows in model.placements(features, len(names) * values[0].numel()):
         intercept = values[0].expand(len(rows.index), 1, -1, -1)
         terms = [lookup(values, rows.by_term())] if rows.n_terms else []
-        blocks.append(torch.cat([intercept, *terms], dim=1).transpose(1, 2).reshape(-1, 3))
-    index = pd.MultiIndex.from_product(
-        [range(len(features)), range(model.n_modes), names], names=["row", "mode", "term"]
+        blocks.append(torch.cat([intercept, *terms], dim=1).permute(3, 0, 2, 1).flatten(1))
+    row, mode, term = np.indices((len(features), model.n_modes, len(names))).reshape(3, -1)
+    parts = dict(zip(PARTS, torch.cat(blocks, dim=1).numpy(), strict=True))
+    return pd.DataFrame(
+        {"row": row, "mode": mode, "term": pd.Index(names).array.take(term), **parts}, copy=False
     )
-    return pd.DataFrame(torch.cat(blocks).numpy(), index, PARTS).reset_index()

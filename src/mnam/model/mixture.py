@@ -17,7 +17,7 @@ BLOCK_CELLS = 2**17
 QUANTILE_TOLERANCE = 1e-7
 """In log-odds, so it is as strict in the tails as at the median."""
 LAST_STEP = 3e-4
-"""A step this small, in log-odds and in the narrowest mode's deviations, leaves an error of about its square."""
+"""A step this small, in log-odds and in the narrowest mode's deviations, leaves an error of its square."""
 
 
 @dataclass(frozen=True)

@@ -111,9 +111,7 @@ def fewest_modes(sizes: list[Candidate], rows: int, terms: int) -> Candidate:
     chance = min(1.5 * (terms + 3) / rows, 0.3)
     k, crps, nll = np.array([(size.k, size.crps, size.blurred_nll) for size in sizes]).T
     tolerance = (CRPS_TOLERANCE + chance / 4) * np.where(k == 1, 2, 1)
-    excess = np.maximum(
-        (crps / crps.min() - 1) / tolerance, (nll - nll.min()) / (NLL_TOLERANCE + chance)
-    )
+    excess = np.maximum((crps / crps.min() - 1) / tolerance, (nll - nll.min()) / (NLL_TOLERANCE + chance))
     return sizes[int(np.argmax(excess <= max(1, excess.min())))]
 
 

@@ -64,11 +64,11 @@ def train(task: Task, plan: Plan, settings: FitSettings, progress: Progress = si
         _quiet_lightning(),
         torch.enable_grad(),
     ):
-        # Once glibc has freed a block this large it keeps a step's memory, and spares the next its page faults.
+        # Once glibc has freed a block this large it keeps memory between steps, which saves page faults.
         torch.empty(30 * 2**20, dtype=torch.uint8)
         _seed(plan.seed, on_gpu)
         module = EnsembleModule(task, plan, settings, progress)
-        # Where a plugin keeps each member's parameters is unknown, and a short run is over before a fork pays.
+        # How a plugin lays out its members is unknown, and a short run is over before a fork pays.
         has_plugin = settings.shape.plugin or settings.gate.plugin or settings.regularizer.plugin
         count = 1 if has_plugin or plan.steps < FEWEST_FORKED_STEPS else min(processes(), plan.members)
         shares = torch.arange(plan.members).tensor_split(count)
