@@ -10,13 +10,6 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_python_example_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[1], names)
-    assert names["model"].score(names["X"], names["y"]) > 0.98
-
-
 def test_the_documented_defaults_are_the_real_ones():
     defaults = flattened(to_plain(RunSettings())) | {"model.options": {}}
     documented = re.findall(

@@ -25,14 +25,10 @@ def write_summary(splits: pd.DataFrame, folder: Path) -> None:
     lines["slower"] = lines["fit_seconds"] / lines["table"].map(mine["fit_seconds"])
     lines["is_older"] = lines["measured"] != lines["table"].map(mine["measured"])
 
-    save_table(
-        pd.DataFrame(
-            _verdict(own, mine.loc[name])
-            for name, own in lines.groupby("table", sort=False)
-            if name in mine.index
-        ),
-        folder / "summary.md",
-    )
+    peers = lines[lines["system"].isin(PEERS)].set_index("system")
+    tables = [(ours, peers[peers["table"] == name]) for name, ours in mine.iterrows()]
+    save_table(pd.DataFrame(_verdict(*table) for table in tables), folder / "summary.md")
+    save_table(pd.DataFrame(_speeds(*table) for table in tables), folder / "speed.md")
     save_table(pd.DataFrame(map(_details, lines.itertuples())), folder / "details.md")
     save_figure(_plot(lines[lines["predictor"] != "ensemble"]), folder / "accuracy_against_time.png")
 
@@ -54,8 +50,7 @@ def _over_splits(splits: pd.DataFrame) -> pd.Series:
     )
 
 
-def _verdict(lines: pd.DataFrame, ours: pd.Series) -> dict[str, object]:
-    peers = lines[lines["system"].isin(PEERS)].set_index("system")
+def _verdict(ours: pd.Series, peers: pd.DataFrame) -> dict[str, object]:
     best = peers["relative"][peers.index.isin(RIVALS)].min()
     return {
         "Table": ours.name,
@@ -64,7 +59,15 @@ def _verdict(lines: pd.DataFrame, ours: pd.Series) -> dict[str, object]:
         "CRPS against the best rival": _change(1 / best),
         **{f"against {name}": _change(1 / peers["relative"].get(name, np.nan)) for name in PEERS},
         "90% coverage": f"{ours['coverage90']:.1%}",
-        **{f"Speed against {line.Index}": _times(line) for line in peers.itertuples()},
+    }
+
+
+def _speeds(ours: pd.Series, peers: pd.DataFrame) -> dict[str, object]:
+    """How many times as long as mnam each peer takes to fit."""
+    return {
+        "Table": ours.name,
+        "mnam, s": ours["fit_seconds"],
+        **{line.Index: _times(line) for line in peers.itertuples()},
     }
 
 
