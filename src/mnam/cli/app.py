@@ -1,4 +1,4 @@
-"""Running a verb as a Hydra app. Hydra's and OmegaConf's types go no further than this."""
+"""Running a verb as a Hydra app. The verb gets checked settings, and none of Hydra's types."""
 
 import os
 import re
@@ -75,7 +75,7 @@ def settings_of(config: DictConfig) -> RunSettings:
     plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
     settings = from_plain(RunSettings, plain)
     if settings.logger.name == "wandb":
-        require_package("wandb", "logger=wandb")
+        require_wandb("wandb", "logger=wandb")
     return settings
 
 
@@ -83,8 +83,8 @@ def run_verb(verb: str, settings: RunSettings) -> None:
     import_module(f"mnam.cli.{verb}").run(settings)
 
 
-def require_package(name: str, purpose: str) -> None:
-    if not find_spec(name):
+def require_wandb(package: str, purpose: str) -> None:
+    if not find_spec(package):
         raise InputError(f"{purpose} needs more packages: pip install wandb wandb-workspaces")
 
 

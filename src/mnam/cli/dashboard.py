@@ -1,6 +1,6 @@
 """`mnam dashboard`: a ready workspace in a W&B project."""
 
-from mnam.cli.app import require_package
+from mnam.cli.app import require_wandb
 from mnam.cli.arguments import options_and_words
 from mnam.config import from_plain
 from mnam.errors import InputError
@@ -13,7 +13,7 @@ def run(arguments: list[str]) -> None:
     if words:
         raise InputError(f"Cannot read '{words[0]}'. Write project=NAME or entity=NAME.")
     logger = from_plain(LoggerSettings, {key.removeprefix("logger."): value for key, value in given.items()})
-    require_package("wandb_workspaces", "mnam dashboard")
+    require_wandb("wandb_workspaces", "mnam dashboard")
     from mnam.reporting.wandb_runs import has_login, import_wandb
 
     if not has_login():

@@ -60,7 +60,8 @@ class Launcher:
         with flag_override(hydra, ["readonly", "struct"], False):
             hydra.sweep.dir = escaped(str(self.root))
             hydra.sweeper = None
-            kept = [text for text in _raw(hydra.overrides.hydra) if "hydra.sweeper" not in text]
+            given: Any = OmegaConf.to_container(hydra.overrides.hydra, resolve=False)
+            kept = [text for text in given if "hydra.sweeper" not in text]
             hydra.overrides.hydra = [*kept, "++hydra.sweeper.storage=null", "hydra.sweep.subdir=."]
 
     @property
@@ -155,7 +156,3 @@ def _attempt(work: Work, titles: list[str], threads: int | None, config: DictCon
         ending = "failed" if outcome.error else "finished"
         print(f"{title}: {ending} after {time.perf_counter() - started:.1f} s.", flush=True)
     return outcome
-
-
-def _raw(node: Any) -> Any:
-    return OmegaConf.to_container(node, resolve=False)

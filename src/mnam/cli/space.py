@@ -31,6 +31,7 @@ class SearchOptions:
     n_jobs: Count | None = None
     objectives: Annotated[tuple[Objective, ...], OneOrMore, Field(min_length=1)] = ("fit",)
     direction: Annotated[tuple[Literal["minimize"], ...], OneOrMore] = ()
+    """Never read. It is a key of Hydra's Optuna plugin, and is here so that `maximize` is refused."""
     trial_members: Count = 1
     storage: str | None = None
     study_name: str | None = None

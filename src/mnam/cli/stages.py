@@ -1,4 +1,4 @@
-"""The stages that `evaluate` and `fit` share: load the table, run or resume a fold, and publish."""
+"""The stages that `evaluate` and `fit` share: run or resume a fold, and publish."""
 
 from dataclasses import replace
 

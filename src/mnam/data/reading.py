@@ -126,9 +126,8 @@ def _read_workbook(raw: bytearray, settings: DataSettings) -> tuple[pd.DataFrame
 
     def promise(sheet: str) -> tuple[bool, bool]:
         """Cover sheets lack the target, and seldom have a second column."""
-        return settings.target is not None and settings.target in Header(tables[sheet]), tables[sheet].shape[
-            1
-        ] > 1
+        table = tables[sheet]
+        return settings.target is not None and settings.target in Header(table), table.shape[1] > 1
 
     sheet = max(tables, key=promise)
     notes = (

@@ -23,9 +23,9 @@ class Schema:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
-    def apply(self, frame: pd.DataFrame, settings: DataSettings | None = None) -> pd.DataFrame:
+    def apply(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Typed features, one row for each of the frame's."""
-        return self.read(frame, settings)[0]
+        return self.read(frame)[0]
 
     def read(
         self, frame: pd.DataFrame, settings: DataSettings | None = None

@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     from mnam.evaluation.results import Results
 
 CHARTED_TERMS = 12
-SUMMARIES = ("config.yaml", "run.json", "metrics.json", "history.csv", "by.csv", "curves.csv")
-MODEL_FILES = ("model.safetensors", "curves.png", "training.png")
+ALWAYS_UPLOADED = (
+    *("config.yaml", "run.json", "metrics.json", "history.csv", "by.csv", "curves.csv"),
+    *("model.safetensors", "curves.png", "training.png"),
+)
 TIMEOUTS = {"init_timeout": 30, "finish_timeout": 300, "finish_timeout_raises": True}
 # The command line, the console and the working tree can hold passwords and rows.
 PRIVATE = {"x_disable_meta": True, "console": "off", "disable_git": True, "disable_code": True}
@@ -132,7 +134,7 @@ def _results(folder: Run, results: "Results", run: Any) -> None:
         run.log({"calibration": _calibration(results.scores)})
     if results.model and results.model.findings:
         run.log(_curves(results.model))
-    names = [*SUMMARIES, *MODEL_FILES]
+    names = list(ALWAYS_UPLOADED)
     if settings.logger.upload_rows:
         names.append("predictions.csv")
     if settings.report and (settings.logger.upload_rows or not settings.report_rows):
