@@ -25,7 +25,11 @@ parser.add_argument("--afresh", action="store_true", help="measure the peers aga
 parser.add_argument("--limit", type=float, default=600, help="a peer's seconds on one table")
 parser.add_argument("--sizes", nargs="+", default=interfaces.SIZES, metavar="ROWSxFEATURES")
 parser.add_argument("--quick", action="store_true", help="tiny settings, which only check that all runs")
-parser.add_argument("--results", type=Path, default=Path(__file__).parents[1] / "results" / "benchmark")
+parser.add_argument(
+    "--results", type=Path, help="by default experiments/results/benchmark, or with --quick under runs/"
+)
 options = parser.parse_args()
+committed = Path(__file__).parents[1] / "results" / "benchmark"
+options.results = options.results or (Path("runs", "benchmark-quick") if options.quick else committed)
 options.results.mkdir(parents=True, exist_ok=True)
 PARTS[options.part].run(options)

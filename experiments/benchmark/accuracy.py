@@ -23,7 +23,9 @@ def run(options: Namespace) -> None:
             continue
         for system in options.systems:
             is_own = (lines["table"] == name) & (lines["system"] == system)
-            is_kept = system in PEERS and is_own.any() and not options.afresh
+            own = lines[is_own]
+            deserves_longer = len(own) and own["crps"].isna().any() and own["limit"].max() < options.limit
+            is_kept = system in PEERS and len(own) and not options.afresh and not deserves_longer
             if is_kept or (system in CALIFORNIA_ONLY and name != "california"):
                 continue
             print(f"{name}: {system}", flush=True)
@@ -31,6 +33,6 @@ def run(options: Namespace) -> None:
             found = measure(system, *table, TABLES[name].splits(len(table[1])), limit, options.quick)
             found = found.assign(table=name, measured=str(date.today()))
             lines = pd.concat([lines[~is_own], found], ignore_index=True)
-            lines.to_csv(path, index=False, float_format="%.5g")
-    if path.exists():
+            lines.to_csv(path, index=False, float_format="%.7g")
+    if (lines["system"] == "mnam").any():
         write_summary(pd.read_csv(path), options.results)

@@ -46,7 +46,9 @@ def _watch(process: psutil.Popen, limit: float, started: Path) -> float:
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             family = [*process.children(recursive=True), process]
-            peak = max(peak, sum(member.memory_full_info().pss for member in family))
+            # Proportional sizes alone would leave out half of the libraries that this process has too.
+            sizes = [member.memory_full_info() for member in family]
+            peak = max(peak, sum(size.pss for size in sizes), *(size.rss for size in sizes))
             if not started.exists():
                 began = time.perf_counter()
             elif time.perf_counter() - began > limit:

@@ -56,7 +56,7 @@ def _verdict(ours: pd.Series, peers: pd.DataFrame) -> dict[str, object]:
         "Table": ours.name,
         "Rows": f"{ours['rows']:,.0f}",
         "Chose defaults": "yes" if TABLES[ours.name].tuned else "no",
-        "CRPS against the best rival": _change(1 / best),
+        "CRPS against the best rival with a score": _change(1 / best),
         **{f"against {name}": _change(1 / peers["relative"].get(name, np.nan)) for name in PEERS},
         "90% coverage": f"{ours['coverage90']:.1%}",
     }

@@ -6,7 +6,7 @@ from argparse import Namespace
 import pandas as pd
 
 from experiments.benchmark.measuring import measure
-from experiments.benchmark.tables import load, published_splits
+from experiments.benchmark.tables import TABLES, load, published_splits
 from experiments.saving import save_table
 
 PUBLISHED = pd.DataFrame(
@@ -29,6 +29,7 @@ def run(options: Namespace) -> None:
             lines.append(
                 {
                     "Table": name,
+                    "Chose defaults": "yes" if TABLES[name].tuned else "no",
                     "Splits": len(found),
                     "mnam's NLL": f"{found['nll'].mean():.3f} ± {found['nll'].sem():.3f}",
                     "Variance floor": f"{found['floor'].mean():.1e}",

@@ -124,3 +124,13 @@ def test_by_default_each_run_gets_a_new_folder_and_a_saved_config_repeats_it(com
     command("evaluate", f"config={first}")
     (second,) = set(Path("runs").iterdir()) - {first}
     assert results(first)[1].equals(results(second)[1]) and list(Path().iterdir()) == [Path("runs")]
+
+
+def test_time_is_hinted_at_and_intervals_that_later_rows_leave_are_called_too_narrow(command):
+    year = np.linspace(2000, 2020, 400)
+    price = np.random.default_rng(0).normal(50_000 * np.exp((year - 2000) / 4), 100)
+    pd.DataFrame({"year": year, "price": price}).to_csv("prices.csv", index=False)
+    table = ("data.path=prices.csv", "data.target=price", "model=linear")
+    shuffled, ordered = command("evaluate", *table), command("evaluate", *table, "data.time=year")
+    assert "set data.time='year'" in shuffled and "too narrow" not in shuffled and "e+0" not in shuffled
+    assert "set data.time" not in ordered and "of later rows, so they are too narrow" in ordered

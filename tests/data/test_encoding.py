@@ -77,3 +77,10 @@ def test_a_seasonal_term_repeats_beyond_the_training_range():
 def test_a_bad_season_is_refused(season, message):
     with pytest.raises(InputError, match=message):
         learn(seasons=(season,), x=[1.0, 2], c=pd.Categorical([*"ab"]))
+
+
+@pytest.mark.parametrize(("gaps", "flag"), [(0, "x: missing"), (1, "x: missing"), (5, "")])
+def test_a_gap_is_flagged_unless_training_had_several(gaps, flag):
+    x = np.where(np.arange(900) < gaps, np.nan, np.arange(900))
+    encoder = learn_encoder(Dataset(pd.DataFrame({"x": x}), np.zeros(900)), 8)
+    assert encoder.flags(pd.DataFrame({"x": [np.nan]})).tolist() == [flag]

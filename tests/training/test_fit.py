@@ -202,3 +202,9 @@ def test_under_the_penalty_the_glass_box_leaves_shared_frequencies_to_the_shorte
     model = fit(data, tiny(k=1, periodic=["t:6:1", "t:12:2"], regularizer={"concurvity": 0.01})).model
     longer = model.predictors["glassbox"].values[model.encoder.rows(1), 0, 0][:12]
     assert abs(np.fft.rfft(longer.numpy())[2]) < 1e-4
+
+
+def test_a_request_to_terminate_is_not_reported_as_success():
+    with pytest.raises(SystemExit) as stopped:
+        fit(line(), tiny(), lambda stage, done: signal.raise_signal(signal.SIGTERM))
+    assert stopped.value.code == 128 + signal.SIGTERM

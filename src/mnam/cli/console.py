@@ -19,6 +19,12 @@ def say(text: str) -> None:
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
+def number(value: float, digits: int) -> str:
+    """To this many significant digits, with 16,720 in place of 1.672e+04."""
+    text = f"{value:.{digits}g}"
+    return f"{float(text):,.0f}" if "e+" in text and abs(value) < 1e12 else text
+
+
 def show_table(header: Sequence[str], lines: Iterable[Sequence[Any]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False)
     for name in header:
@@ -46,7 +52,8 @@ def show_metrics(metrics: dict[str, Any]) -> None:
     def cell(metric: dict[str, Any] | None) -> str:
         if metric is None:
             return "-"
-        return f"{metric['mean']:.4g}" + (f" ± {metric['std']:.2g}" if len(metric["folds"]) > 1 else "")
+        spread = f" ± {number(metric['std'], 2)}" if len(metric["folds"]) > 1 else ""
+        return number(metric["mean"], 4) + spread
 
     scored = [name for name in ("glassbox", "ensemble") if metrics[name]]
     show_table(

@@ -13,6 +13,9 @@ def load_table(settings: RunSettings) -> tuple[Prepared, str]:
     data = table.dataset
     say(f"Predicting '{data.target_name}' from {len(data):,} of {table.n_input_rows:,} rows.\n")
     show_columns(table.columns, table.notes)
+    times = [c.name for c in table.schema.columns if c.kind == "date" or c.name.lower() in ("date", "year")]
+    if times and not (settings.data.time or settings.data.group):
+        say(f"Rows are split at random. If you will predict later times, set data.time='{times[0]}'.")
     roles = (data.target, data.weights, data.groups, data.times, table.rows, table.ids, table.by)
     return table, fingerprint(data.features, *roles, str(table.n_input_rows).encode())
 

@@ -50,6 +50,7 @@ def run(settings: RunSettings) -> None:
             write_csv(explain(model, features), folder.path / "explanations.csv")
     if flagged := int((results["flags"] != "").sum()):
         say(f"Flagged {counted(flagged, 'row')} with values that are new to the model: see 'flags'.")
+        say("Their intervals do not allow for that, and may be far too narrow.")
     say(f"Predicted {counted(len(frame), 'row')} into {folder.path / 'predictions.csv'}")
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mnam.cli.console import progress_bar, say, show_metrics, show_table
+from mnam.cli.console import number, progress_bar, say, show_metrics, show_table
 from mnam.data.prepare import Prepared
 from mnam.data.splits import featured_fold
 from mnam.data.writing import write_csv
@@ -23,21 +23,21 @@ _FRAMES = ("predictions", "scores", "history")
 
 
 def fold_in(
-    run: Run, number: int, table: Prepared, split: tuple[np.ndarray, np.ndarray], settings: RunSettings
+    run: Run, index: int, table: Prepared, split: tuple[np.ndarray, np.ndarray], settings: RunSettings
 ) -> Fold:
     """Read the fold back if it was finished, and otherwise run it. Its facts are written last."""
-    folder = Run(run.path / "folds" / str(number))
+    folder = Run(run.path / "folds" / str(index))
     if folder.has("fold.json"):
         frames = {name: pd.read_parquet(folder.path / f"{name}.parquet") for name in _FRAMES}
-        say(f"Fold {number}: already done.")
+        say(f"Fold {index}: already done.")
         return Fold(
             folder.read("fold.json"),
             **frames,
             model=load_model(folder.path) if folder.has(FILE_NAME) else None,
         )
-    with progress_bar(f"Fold {number}") as progress:
+    with progress_bar(f"Fold {index}") as progress:
         fold = run_fold(table, split, settings, progress)
-    if number != featured_fold(table.dataset, settings.folds):
+    if index != featured_fold(table.dataset, settings.folds):
         fold = replace(fold, model=None)
     folder.path.mkdir(parents=True, exist_ok=True)
     for name in _FRAMES:
@@ -46,7 +46,7 @@ def fold_in(
         save_model(fold.model, folder.path)
     folder.write("fold.json", fold.facts)
     crps = list(fold.facts["metrics"].values())[-1]["crps"]
-    say(f"Fold {number}: CRPS {crps:.4g}, fitted in {fold.facts['fit_seconds']:.1f} s.")
+    say(f"Fold {index}: CRPS {number(crps, 4)}, fitted in {fold.facts['fit_seconds']:.1f} s.")
     return fold
 
 
@@ -60,10 +60,11 @@ def publish(run: Run, results: Results) -> None:
             write_csv(history, run.path / "history.csv")
         if results.table.by is not None:
             write_csv(levels := breakdown(results), run.path / "by.csv")
-            say(f"Held-out results by '{results.table.by.name}'. These are associations, not causes.\n")
+            say(f"Held-out results by '{results.table.by.name}'. These are associations, not causes.")
+            say("The bias is predicted minus actual.\n")
             show_table(
                 levels.columns,
-                ([f"{x:.3g}" if isinstance(x, float) else x for x in line] for line in levels.values),
+                ([number(x, 3) if isinstance(x, float) else x for x in line] for line in levels.values),
             )
     if results.model and results.model.findings:
         write_csv(curves(results.model), run.path / "curves.csv")

@@ -13,6 +13,8 @@ MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", 
 CALENDAR_LEVELS = {"weekday": WEEKDAYS, "month": MONTHS}
 TREND_REACH = 10
 """A trend carries on for this many training spans on either side, and is flat beyond."""
+FEW_GAPS = 5
+"""From fewer training rows than this, next to nothing is learnt about what a gap means."""
 
 Kind = Literal["number", "category", "phase", "trend"]
 Part = Literal["value", "date", "month", "weekday", "hour"]
@@ -73,8 +75,9 @@ class Term:
         )
 
     def surprises(self, values: np.ndarray | pd.Categorical) -> dict[str, np.ndarray]:
-        """Which rows hold something that training never showed this term."""
-        found = {} if self.counts[self.missing_row] else {"missing": pd.isna(values)}
+        """Which rows hold something that training never, or hardly ever, showed this term."""
+        is_rare = self.counts[self.missing_row] < min(FEW_GAPS, sum(self.counts) / 100)
+        found = {"missing": pd.isna(values)} if is_rare else {}
         if self.kind == "category":
             found["unseen"] = self.positions(values) > self.missing_row
         elif self.kind != "phase":

@@ -52,8 +52,17 @@ class Results:
             "fit_seconds": sum(own["fit_seconds"] for own in facts),
             "fold_rows": [[len(rows) for rows in split] for split in self.splits],
             **{key: [own[key] for own in facts] for key in ("out_of_bag", "chosen")},
-            "notes": [f"Fold {n}: {note}" for n, fold in self.numbered for note in fold.facts["notes"]],
+            "notes": [f"Fold {n}: {note}" for n, fold in self.numbered for note in fold.facts["notes"]]
+            + self._coverage_notes(),
         }
+
+    def _coverage_notes(self) -> list[str]:
+        """Only a shortfall well beyond chance is worth a word."""
+        covered = np.average(self.scores["pit"].between(0.05, 0.95), weights=self.scores["weight"])
+        if covered >= min(0.85, 0.9 - 3 * (0.9 * 0.1 / len(self.scores)) ** 0.5):
+            return []
+        rows = "later" if self.settings.data.time else "held-out"
+        return [f"The 90% intervals held only {covered:.0%} of {rows} rows, so they are too narrow."]
 
     @cached_property
     def held_out(self) -> pd.DataFrame:

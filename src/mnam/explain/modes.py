@@ -127,7 +127,7 @@ def is_date(term: Term) -> bool:
 
 
 def number_label(x: float, as_date: bool = False) -> str:
-    """A number, or hours since 1970, as the user would write it."""
+    """A number, or hours since 1970, as the user would write it. Four digits may be a year."""
     if as_date:
         return str(np.datetime64(round(x), "h").astype("datetime64[D]"))
-    return f"{x:,.0f}" if 1000 <= abs(x) < 1e15 else f"{x:.4g}"
+    return f"{x:,.0f}" if 9999.5 <= abs(x) < 1e15 else f"{x:.4g}"

@@ -147,7 +147,15 @@ def _frame(axes: Axes, curve: Curve, heights: np.ndarray) -> None:
         ticks = list(np.linspace(curve.x[0], curve.x[n - 1], 4)[:3])
     if n and curve.labels:
         ticks = [x for x in ticks if curve.x[-1] - x > 0.2 * np.ptp(curve.x)]
-    labels = [number_label(x, curve.is_date) for x in ticks] + [plain(text, 11) for text in curve.labels]
+    labels = [_tick_label(x, curve.is_date) for x in ticks] + [plain(text, 11) for text in curve.labels]
     tilt: dict = {"rotation": 35, "ha": "right", "rotation_mode": "anchor", "size": 7}
     is_crowded = not n and len(labels) * max(map(len, labels)) > 40
     axes.set_xticks([*ticks, *curve.x[n:]], labels, **(tilt if is_crowded else {}))
+
+
+def _tick_label(x: float, is_date: bool) -> str:
+    """Written out, millions would run into each other."""
+    for unit, letter in ((1e9, "B"), (1e6, "M")):
+        if unit <= abs(x) < 1000 * unit and not is_date and not x % (unit / 100):
+            return f"{x / unit:g}{letter}"
+    return number_label(x, is_date)

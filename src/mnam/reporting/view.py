@@ -103,7 +103,9 @@ class View:
         term, rows = self.model.encoder.terms[index], self.model.encoder.rows(index)
         findings, all_values = self.model.readable()[1], self.values[rows]
         all_support = findings.support[rows].astype(float)
-        positions, support, note = (_levels if term.kind == "category" else _knots)(term, all_support)
+        positions, support, note = (
+            _levels(term, all_support, all_values) if term.kind == "category" else _knots(term, all_support)
+        )
         if term.kind == "category":
             x, joined = np.arange(len(positions)), 0
             labels = [term.levels[i] if term.counts[i] >= RARE_LEVEL else "(a rare level)" for i in positions]
@@ -191,11 +193,12 @@ def _typical(term: Term) -> float:
     return float(np.searchsorted(counts.cumsum(), counts.sum() / 2))
 
 
-def _levels(term: Term, support: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
-    """The commonest levels, in their own order, with their support and a word on the rest."""
+def _levels(term: Term, support: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
+    """The levels that move most rows furthest, in their own order, their support, and a word on the rest."""
     counts = np.array(term.counts[: term.missing_row])
     shown = np.clip((counts >= RARE_LEVEL).sum(), 1, MOST_LEVELS)
-    positions = np.sort(np.argsort(-counts, kind="stable")[:shown])
+    moved = (np.abs(values[..., 0]) * support).sum(axis=1)[: len(counts)]
+    positions = np.sort(np.lexsort((-counts, -moved, counts < RARE_LEVEL))[:shown])
     note = f"{shown} of {len(counts):,} levels" if shown < len(counts) else ""
     return positions, support[positions], note
 

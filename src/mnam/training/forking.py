@@ -10,6 +10,7 @@ import pickle
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from multiprocessing.connection import Connection
@@ -59,6 +60,7 @@ def _serve(job: Callable[[], object], pipe: Connection) -> None:
     try:
         outcome = job()
     except Exception as error:
+        error.add_note(traceback.format_exc())
         outcome = error
     # Plain pickle, since multiprocessing's own would put tensors in shared memory, which can be tiny.
     pipe.send_bytes(pickle.dumps(outcome))
@@ -75,7 +77,7 @@ def _receive(pipe: Connection) -> Result:  # type: ignore[type-var]
     try:
         outcome = pickle.loads(pipe.recv_bytes())
     except EOFError:
-        raise ChildProcessError("A training process was killed, most likely for lack of memory.") from None
+        raise ChildProcessError("A training process was killed, as happens when memory runs out.") from None
     if isinstance(outcome, Exception):
         raise outcome
     return outcome

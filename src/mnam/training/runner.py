@@ -1,6 +1,7 @@
 """Running the module under Lightning, leaving no files, log lines or changed global state."""
 
 import logging
+import signal
 import threading
 import warnings
 from collections.abc import Iterator
@@ -68,10 +69,7 @@ def train(task: Task, plan: Plan, settings: FitSettings, progress: Progress = si
         torch.empty(30 * 2**20, dtype=torch.uint8)
         _seed(plan.seed, on_gpu)
         module = EnsembleModule(task, plan, settings, progress)
-        # How a plugin lays out its members is unknown, and a short run is over before a fork pays.
-        has_plugin = settings.shape.plugin or settings.gate.plugin or settings.regularizer.plugin
-        count = 1 if has_plugin or plan.steps < FEWEST_FORKED_STEPS else min(processes(), plan.members)
-        shares = torch.arange(plan.members).tensor_split(count)
+        shares = torch.arange(plan.members).tensor_split(_share_count(plan, settings))
         parts = side_by_side([partial(_train_share, module, members, on_gpu) for members in shares])
 
     trained = Trained.joined(parts)
@@ -81,6 +79,14 @@ def train(task: Task, plan: Plan, settings: FitSettings, progress: Progress = si
             "Set a lower learning_rate."
         )
     return trained
+
+
+def _share_count(plan: Plan, settings: FitSettings) -> int:
+    """How a plugin lays out its members is unknown, and dropout's draws would depend on the shares."""
+    plugin = settings.shape.plugin or settings.gate.plugin or settings.regularizer.plugin
+    if plugin or settings.regularizer.dropout or plan.steps < FEWEST_FORKED_STEPS:
+        return 1
+    return min(processes(), plan.members)
 
 
 def _train_share(module: EnsembleModule, members: Tensor, on_gpu: bool) -> Trained:
@@ -97,7 +103,10 @@ def _train_share(module: EnsembleModule, members: Tensor, on_gpu: bool) -> Train
     try:
         trainer.fit(module, _stretches(len(module.task), module.plan))
     except SystemExit:
-        if trainer.interrupted and not trainer.received_sigterm:
+        # Lightning turns both signals into an exit, and for SIGTERM one that reports success.
+        if trainer.received_sigterm:
+            raise SystemExit(128 + signal.SIGTERM) from None
+        if trainer.interrupted:
             raise KeyboardInterrupt from None
         raise
     best = module.best
