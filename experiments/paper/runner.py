@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import time
 from collections.abc import Iterator
 from contextlib import redirect_stderr, redirect_stdout
@@ -120,14 +121,14 @@ class Runner:
 
     def timed_fit(self, overrides: list[str], out: Path) -> None:
         """Fit once, and keep the time beside the model. Training that diverges is a result too."""
-        wall, cpu = time.perf_counter(), time.process_time()
+        wall, cpu = time.perf_counter(), _processor_seconds()
         try:
             self.mnam(["fit", *overrides, "report=false"], out)
         except InputError as error:
             if "diverged" not in str(error):
                 raise
         if OVERWRITE in self.overrides or not (out / "seconds.json").exists():
-            seconds = {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
+            seconds = {"wall": time.perf_counter() - wall, "cpu": _processor_seconds() - cpu}
             (out / "seconds.json").write_text(json.dumps(seconds))
 
     def readable(self, name: str, overrides: list[str]) -> MNAMRegressor:
@@ -156,6 +157,12 @@ class Runner:
             if found := sorted(self.data.glob(pattern)):
                 return Source(dataset, found[0], bool(is_stand_in))
         raise InputError(f"'{self.data}' has no {' or '.join(FILES[dataset])}.")
+
+
+def _processor_seconds() -> float:
+    """With those of the processes that training forked."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
 
 
 def read(path: Path) -> Any:
