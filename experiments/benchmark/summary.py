@@ -14,6 +14,8 @@ RIVALS = ("additive EBM", "default EBM", "NGBoost", "CatBoost")
 """Those that mnam's CRPS is judged against. LightGBM is there as a reference for the mean."""
 ORDER = {name: place for place, name in enumerate([*TABLES, *SYSTEMS, "glassbox", "ensemble", "own"])}
 MARKERS = dict(zip(("mnam", *PEERS), "*ov^sD", strict=True))
+MOST_PLOTTED = 10
+"""Times the glass box's CRPS. One score beyond this would flatten all the others."""
 
 
 def write_summary(splits: pd.DataFrame, folder: Path) -> None:
@@ -100,7 +102,13 @@ def _plot(lines: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(13, 2.7 * -(-len(tables) // 5) + 0.8), layout="constrained")
     grid, handles = figure.subplots(-(-len(tables) // 5), 5, squeeze=False, sharex=True).ravel(), {}
     for axes, (name, own) in zip(grid, tables, strict=False):
-        for line in own.dropna(subset="relative").itertuples():
+        is_plotted = own["relative"] <= MOST_PLOTTED
+        absent = [
+            f"{line.system}: {'out of time' if pd.isna(line.relative) else 'off the scale'}"
+            for line in own[~is_plotted].itertuples()
+        ]
+        axes.text(0.03, 0.6, "\n".join(absent), transform=axes.transAxes, fontsize="small", va="top")
+        for line in own[is_plotted].itertuples():
             colour = f"C{list(MARKERS).index(line.system)}"
             style = {
                 "color": colour,
