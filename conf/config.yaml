@@ -1,4 +1,4 @@
-# `settings` is built from the dataclasses in mnam/settings.py, which hold every default.
+# `settings` is built from the dataclasses in mnam/config/settings.py, which hold every default.
 # A group's files say only how a choice differs from those.
 defaults:
   - settings

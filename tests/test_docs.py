@@ -3,8 +3,8 @@ from pathlib import Path
 
 import yaml
 
-from mnam.config import flattened, to_plain
-from mnam.settings import RunSettings
+from mnam.config.plain import flattened, to_plain
+from mnam.config.settings import RunSettings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-import mnam.training.fit  # noqa: F401
+import mnam.fitting.fit  # noqa: F401
 from experiments.benchmark.systems import QUICK
 from experiments.benchmark.tables import generated
 from experiments.saving import save_table
@@ -63,7 +63,7 @@ def _verbs(table: pd.DataFrame, folder: Path, given: dict[str, int]) -> dict[str
 
 def _methods(X: pd.DataFrame, y: object, folder: Path, given: dict[str, int]) -> dict[str, float]:
     model, path = MNAMRegressor(**given), folder / "model.safetensors"
-    imports = "from mnam import MNAMRegressor; import mnam.training.fit"
+    imports = "from mnam import MNAMRegressor; import mnam.fitting.fit"
     calls = {
         "imports for `fit`": partial(subprocess.run, [sys.executable, "-c", imports], check=True),
         "`fit`": partial(model.fit, X, y),

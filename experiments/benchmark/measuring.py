@@ -13,7 +13,7 @@ import psutil
 
 from experiments.benchmark.tables import Split
 from mnam.evaluation.metrics import Scorer
-from mnam.model.mixture import Mixture
+from mnam.families.distribution import Mixture
 
 SCORES = ("crps", "nll", "mae", "coverage90")
 

@@ -28,7 +28,7 @@ class Model:
 
 
 def mnam(**parameters) -> Callable:
-    import mnam.training.fit  # noqa: F401
+    import mnam.fitting.fit  # noqa: F401
     from mnam import MNAMRegressor
 
     def fit(X: pd.DataFrame, y: np.ndarray) -> Model:

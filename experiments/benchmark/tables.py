@@ -10,10 +10,10 @@ import pandas as pd
 from sklearn.datasets import load_diabetes
 from sklearn.model_selection import KFold
 
-from mnam.data.named import load_frame
-from mnam.data.prepare import prepare
-from mnam.data.reading import read_table
-from mnam.settings import DataSettings
+from mnam.columns.prepare import prepare
+from mnam.config.settings import DataSettings
+from mnam.datasets.named import load_frame
+from mnam.io.reading import read_table
 
 Split = tuple[np.ndarray, np.ndarray]
 FLIGHTS = ("month", "day", "sched_dep_time", "sched_arr_time", "dep_delay", "carrier", "origin", "dest")

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from experiments.concurvity.bench import PENALTY, Bench
 from experiments.saving import save_figure, save_table
-from mnam.data import generated
+from mnam.datasets import generated
 
 SEEN, WEEK = 4000, 168
 CASES = {"few terms": (3, []), "many terms": (400, []), "many terms, penalty": (400, [PENALTY])}

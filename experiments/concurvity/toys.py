@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from experiments.concurvity.bench import PENALTY, Bench
 from experiments.saving import save_figure, save_table
-from mnam.data import generated
+from mnam.datasets import generated
 
 TOYS = {"independent": "y = x1, x2 independent", "twins": "y = x1 = x2", "absolute": "y = x2 = abs(x1)"}
 

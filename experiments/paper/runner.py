@@ -15,8 +15,8 @@ import yaml
 
 from mnam import InputError, MNAMRegressor, load
 from mnam.cli.main import main
-from mnam.data.named import load_frame
-from mnam.settings import DataSettings
+from mnam.config.settings import DataSettings
+from mnam.datasets.named import load_frame
 
 PUBLISHED = yaml.safe_load(Path(__file__).with_name("published.yaml").read_bytes())
 DATASETS = tuple(PUBLISHED["datasets"])

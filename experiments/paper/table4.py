@@ -9,9 +9,9 @@ import pandas as pd
 from experiments.paper.output import NOT_RUN, changes, number, write_table
 from experiments.paper.runner import PUBLISHED, SETTINGS, Runner, read
 from mnam import load
-from mnam.data.generated import synthetic
+from mnam.datasets.generated import synthetic
 from mnam.evaluation.metrics import Scorer
-from mnam.model.mixture import Mixture
+from mnam.families.distribution import Mixture
 
 ALGORITHMS = ("ht", "st")
 TRAINING_ROWS, TEST_ROWS = 20_160, 5_040

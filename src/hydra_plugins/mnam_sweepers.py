@@ -12,19 +12,19 @@ class _VerbSweeper(Sweeper):
         self.options = options
 
     def setup(self, *, hydra_context: HydraContext, task_function: Any, config: DictConfig) -> None:
-        from mnam.cli.launching import Launcher
+        from mnam.sweeps.launching import Launcher
 
-        self.jobs = Launcher(task_function.verb, hydra_context, config)
+        self.jobs = Launcher(task_function.verb, task_function.run, hydra_context, config)
 
 
 class GridSweeper(_VerbSweeper):
     """Every combination of the lists. Unlike Hydra's own, it resumes, and outlives a failed job."""
 
     def sweep(self, arguments: list[str]) -> None:
-        from mnam.cli.cells import expand, parse, written_out
+        from mnam.sweeps.combinations import expand, parse, written_out
 
         cells = expand(parse([*written_out(self.options["params"]), *arguments], self.jobs), self.jobs)
-        from mnam.cli.grid import run_grid
+        from mnam.sweeps.grid import run_grid
 
         run_grid(cells, self.jobs, self.options["max_batch_size"])
 
@@ -33,9 +33,9 @@ class OptunaSweeper(_VerbSweeper):
     """One Optuna study for each combination of the lists."""
 
     def sweep(self, arguments: list[str]) -> None:
-        from mnam.cli.space import plan_searches
+        from mnam.sweeps.space import plan_searches
 
         searches = plan_searches(self.options, arguments, self.jobs)
-        from mnam.cli.search import run_searches
+        from mnam.sweeps.search import run_searches
 
         run_searches(searches, self.jobs)

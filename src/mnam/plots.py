@@ -8,16 +8,16 @@ import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from mnam.data.dataset import Dataset
-from mnam.data.names import listing
-from mnam.data.schema import Schema
+from mnam.columns.dataset import Dataset
+from mnam.columns.schema import Schema
 from mnam.errors import InputError
-from mnam.estimator import MNAMRegressor
+from mnam.estimators import MNAMRegressor
 from mnam.explain.curves import PARTS
-from mnam.reporting import curve_figures, figures
-from mnam.reporting.evidence import Evidence, given_evidence
-from mnam.reporting.report import Report, render
-from mnam.reporting.view import View, view_of
+from mnam.io.names import listing
+from mnam.report import curve_figures, figures
+from mnam.report.evidence import Evidence, given_evidence
+from mnam.report.report import Report, render
+from mnam.report.view import View, view_of
 
 Subgroup = Mapping[str, Any]
 

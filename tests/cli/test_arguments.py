@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from mnam import MNAMRegressor
 from mnam.cli.app import CONF
 from mnam.cli.main import main
-from mnam.settings import FitSettings, RunSettings
+from mnam.config.settings import FitSettings, RunSettings
 
 CHOICES = [
     f"{path.parent.name}={path.stem}"

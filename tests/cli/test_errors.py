@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from mnam.cli.console import show_table
+from mnam.io.console import show_table
 
 
 @pytest.mark.parametrize(

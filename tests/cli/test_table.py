@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 from mnam.cli.main import main
-from mnam.config import from_plain, to_plain
-from mnam.settings import RunSettings
+from mnam.config.plain import from_plain, to_plain
+from mnam.config.settings import RunSettings
 
 NAM, PNAM = [0.50, 0.52, 0.47, 0.55, 0.51], [0.45, 0.50, 0.44, 0.49, 0.50]
 

@@ -6,12 +6,12 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from mnam.config import from_plain
-from mnam.data.prepare import prepare
+from mnam.columns.prepare import prepare
+from mnam.config.plain import from_plain
+from mnam.config.settings import DataSettings, RunSettings
 from mnam.evaluation.folds import Fold, run_fold
 from mnam.evaluation.results import Results
 from mnam.explain.curves import explain
-from mnam.settings import DataSettings, RunSettings
 
 SPLIT = np.arange(160), np.arange(160, 240)
 

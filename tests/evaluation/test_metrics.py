@@ -4,7 +4,7 @@ import scoringrules
 from scipy import integrate, stats
 
 from mnam.evaluation.metrics import Scorer, over_folds
-from mnam.model.mixture import Mixture
+from mnam.families.distribution import Mixture
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mnam.data.dataset import Dataset
+from mnam.columns.dataset import Dataset
+from mnam.config.settings import ModelSettings
 from mnam.evaluation.baselines import GRIDS, fit_baseline
-from mnam.settings import ModelSettings
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.special import softmax
 
 from mnam import InputError
-from mnam.data.writing import write_csv
+from mnam.io.writing import write_csv
 
 
 @pytest.fixture(

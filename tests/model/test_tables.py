@@ -4,13 +4,14 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from mnam.data.encoding import Encoder
-from mnam.data.terms import Term
+from mnam.config.settings import GateSettings
+from mnam.families.mixture import PRUNED
 from mnam.model.gates import build_gate
-from mnam.model.lookup import Placement, lookup
-from mnam.model.modes import PRUNED
+from mnam.model.lookup import lookup
 from mnam.model.tables import Tables
-from mnam.settings import GateSettings
+from mnam.terms.encoder import Encoder
+from mnam.terms.placement import Placement
+from mnam.terms.term import Term
 
 ENCODER = Encoder((Term("a", "a", "number", knots=(0, 1, 2)), Term("b", "b", "number", knots=(0, 1))))
 ROWS = Placement.of(torch.tensor([[0.0, 2.0], [1.25, 0.5], [3.0, 1.75]]), ENCODER)

@@ -11,14 +11,14 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from mnam.config import from_plain
-from mnam.data.dataset import Dataset
+from mnam.columns.dataset import Dataset
+from mnam.config.plain import from_plain
+from mnam.config.settings import FitSettings
 from mnam.errors import InputError
-from mnam.settings import FitSettings
+from mnam.fitting.fit import encode
+from mnam.fitting.planning import plan_for
 from mnam.training import runner
-from mnam.training.fit import encode
 from mnam.training.forking import processes, side_by_side
-from mnam.training.planning import plan_for
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux" or torch.accelerator.is_available(), reason="training does not fork here"

@@ -10,13 +10,13 @@ import torch
 from torch import nn
 from torch.testing import assert_close
 
-from mnam.config import from_plain
-from mnam.data.dataset import Dataset
-from mnam.settings import FitSettings
+from mnam.columns.dataset import Dataset
+from mnam.config.plain import from_plain
+from mnam.config.settings import FitSettings
+from mnam.fitting.fit import encode
+from mnam.fitting.planning import plan_for
 from mnam.training import penalties
-from mnam.training.fit import encode
 from mnam.training.module import CONCURVITY_EVERY, EnsembleModule
-from mnam.training.planning import plan_for
 
 ROWS, MEMBERS = 30, 2
 ALL = torch.arange(ROWS)

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import norm
 
 from mnam import MNAMRegressor, plots
-from mnam.data import generated
+from mnam.datasets import generated
 
 pytestmark = pytest.mark.verify
 

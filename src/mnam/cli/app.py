@@ -3,12 +3,13 @@
 import os
 import re
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import hydra
 import yaml
@@ -16,14 +17,15 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
-from mnam.cli.arguments import escaped, protect, unquoted
-from mnam.config import from_plain, to_plain, unknown_key
+from mnam.config.arguments import escaped, protect, unquoted
+from mnam.config.plain import from_plain, to_plain, unknown_key
+from mnam.config.settings import RunSettings
 from mnam.errors import InputError, suggest
-from mnam.runs import dated_folder
-from mnam.settings import RunSettings
+from mnam.runs.folder import dated_folder
+from mnam.sweeps.composing import settings_of, swapped
 
 _PACKAGE = Path(__file__).parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
@@ -32,15 +34,19 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1
 
 @dataclass
 class Task:
-    """What Hydra calls. mnam's own sweepers read only its `verb`, and launch tasks of their own."""
+    """What Hydra calls. mnam's own sweepers read only `verb` and `run`, and launch tasks of their own."""
 
     verb: str
     composed: list[DictConfig] = field(default_factory=list)
 
+    @property
+    def run(self) -> Callable[[RunSettings], None]:
+        return partial(run_verb, self.verb)
+
     def __call__(self, config: DictConfig) -> None:
         if HydraConfig.get().mode == RunMode.MULTIRUN:
             config.out = escaped(HydraConfig.get().runtime.output_dir)
-            run_verb(self.verb, settings_of(config))
+            self.run(settings_of(config))
         else:
             # A single job runs after Hydra has returned, so that Hydra adds nothing to its errors.
             self.composed.append(config)
@@ -60,32 +66,30 @@ def run_app(verb: str, arguments: list[str]) -> None:
     app = hydra.main(str(CONF), "config", version_base="1.3")(task)
     # Hydra reads only sys.argv, and without this variable it prints an error's traceback and exits.
     with (
-        patch.object(sys, "argv", [f"mnam {verb}", *flags, *_ordered([*_implied(verb, given), *rest])]),
-        patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
+        swapped(sys, "argv", [f"mnam {verb}", *flags, *_ordered([*_implied(verb, given), *rest])]),
+        _full_errors(),
     ):
         try:
             app()
             for config in task.composed:
-                run_verb(verb, settings_of(config))
+                task.run(settings_of(config))
         except (HydraException, OmegaConfBaseException) as error:
             raise _in_one_line(error, base) from None
-
-
-def settings_of(config: DictConfig) -> RunSettings:
-    plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
-    settings = from_plain(RunSettings, plain)
-    if settings.logger.name == "wandb":
-        require_wandb("wandb", "logger=wandb")
-    return settings
 
 
 def run_verb(verb: str, settings: RunSettings) -> None:
     import_module(f"mnam.cli.{verb}").run(settings)
 
 
-def require_wandb(package: str, purpose: str) -> None:
-    if not find_spec(package):
-        raise InputError(f"{purpose} needs more packages: pip install wandb wandb-workspaces")
+@contextmanager
+def _full_errors() -> Iterator[None]:
+    before = os.environ.get("HYDRA_FULL_ERROR")
+    os.environ["HYDRA_FULL_ERROR"] = "1"
+    try:
+        yield
+    finally:
+        del os.environ["HYDRA_FULL_ERROR"]
+        os.environ.update({} if before is None else {"HYDRA_FULL_ERROR": before})
 
 
 def _base_config(given: dict[str, str]) -> dict[str, Any]:

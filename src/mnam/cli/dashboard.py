@@ -1,11 +1,11 @@
 """`mnam dashboard`: a ready workspace in a W&B project."""
 
-from mnam.cli.app import require_wandb
-from mnam.cli.arguments import options_and_words
-from mnam.config import from_plain
+from mnam.config.arguments import options_and_words
+from mnam.config.passwords import one_line
+from mnam.config.plain import from_plain
+from mnam.config.settings import LoggerSettings
 from mnam.errors import InputError
-from mnam.passwords import one_line
-from mnam.settings import LoggerSettings
+from mnam.sweeps.composing import require_wandb
 
 
 def run(arguments: list[str]) -> None:
@@ -14,11 +14,11 @@ def run(arguments: list[str]) -> None:
         raise InputError(f"Cannot read '{words[0]}'. Write project=NAME or entity=NAME.")
     logger = from_plain(LoggerSettings, {key.removeprefix("logger."): value for key, value in given.items()})
     require_wandb("wandb_workspaces", "mnam dashboard")
-    from mnam.reporting.wandb_runs import has_login, import_wandb
+    from mnam.runs.wandb_runs import has_login, import_wandb
 
     if not has_login():
         raise InputError("A dashboard is made on W&B's server. Run `wandb login` first.")
-    from mnam.reporting.wandb_dashboard import dashboard
+    from mnam.runs.wandb_dashboard import dashboard
 
     try:
         entity = logger.entity or import_wandb().Api().default_entity

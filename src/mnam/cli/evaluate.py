@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from mnam.cli.console import say
-from mnam.cli.loading import load_table, reprinted
-from mnam.data import splits
-from mnam.data.writing import write_csv
-from mnam.runs import claim, fingerprint
-from mnam.settings import RunSettings
+from mnam.config.settings import RunSettings
+from mnam.evaluation import splits
+from mnam.io.console import say
+from mnam.io.writing import write_csv
+from mnam.runs.folder import claim, fingerprint
+from mnam.runs.loading import load_table, reprinted
 
 
 def run(settings: RunSettings) -> None:
@@ -19,7 +19,7 @@ def run(settings: RunSettings) -> None:
     # These import Lightning, which takes seconds that a finished or refused run need not wait for.
     from mnam.cli.stages import fold_in, publish
     from mnam.evaluation.results import Results
-    from mnam.training.fit import check
+    from mnam.fitting.fit import check
 
     check(table.dataset, settings)
     folds = splits.folds(table.dataset, settings.folds, settings.seed)

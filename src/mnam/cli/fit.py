@@ -1,15 +1,15 @@
 """`mnam fit`: one model from all rows, with its report."""
 
-from mnam.cli.console import progress_bar, say
-from mnam.cli.loading import load_table, reprinted
 from mnam.cli.stages import fold_in, publish
-from mnam.data import splits
+from mnam.config.settings import RunSettings
 from mnam.errors import InputError
+from mnam.evaluation import splits
 from mnam.evaluation.results import Results
-from mnam.model_file import FILE_NAME, load_model, require_savable, save_model
-from mnam.runs import claim, fingerprint
-from mnam.settings import RunSettings
-from mnam.training.fit import check, fit
+from mnam.fitted.file import FILE_NAME, load_model, require_savable, save_model
+from mnam.fitting.fit import check, fit
+from mnam.io.console import progress_bar, say
+from mnam.runs.folder import claim, fingerprint
+from mnam.runs.loading import load_table, reprinted
 
 
 def run(settings: RunSettings) -> None:

@@ -7,8 +7,8 @@ from importlib import import_module
 from importlib.metadata import version
 
 from mnam.cli.help import OVERVIEW, VERBS
+from mnam.config.passwords import without_passwords
 from mnam.errors import InputError, suggest
-from mnam.passwords import without_passwords
 
 
 def main(arguments: list[str] | None = None) -> int:

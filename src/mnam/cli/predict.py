@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mnam.cli.console import say
-from mnam.data.named import load_frame
-from mnam.data.names import Header, counted
-from mnam.data.prepare import id_column, known_target
-from mnam.data.writing import write_csv
+from mnam.columns.prepare import id_column, known_target
+from mnam.config.settings import DataSettings, RunSettings
+from mnam.datasets.named import load_frame
 from mnam.errors import InputError
 from mnam.explain.curves import explain
-from mnam.fitted import Fitted
-from mnam.model_file import load_model
-from mnam.predictions import in_input_order, posterior_columns, prediction_columns
-from mnam.runs import claim, fingerprint
-from mnam.settings import DataSettings, RunSettings
+from mnam.fitted.file import load_model
+from mnam.fitted.model import Fitted
+from mnam.fitted.predictions import in_input_order, posterior_columns, prediction_columns
+from mnam.io.console import say
+from mnam.io.names import Header, counted
+from mnam.io.writing import write_csv
+from mnam.runs.folder import claim, fingerprint
 
 
 def run(settings: RunSettings) -> None:

@@ -5,19 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mnam.cli.console import number, progress_bar, say, show_metrics, show_table
-from mnam.data.prepare import Prepared
-from mnam.data.splits import featured_fold
-from mnam.data.writing import write_csv
+from mnam.columns.prepare import Prepared
+from mnam.config.settings import RunSettings
 from mnam.evaluation.breakdown import breakdown
 from mnam.evaluation.folds import Fold, run_fold
 from mnam.evaluation.results import Results
+from mnam.evaluation.splits import featured_fold
 from mnam.explain.curves import curves
-from mnam.model_file import FILE_NAME, can_save, load_model, save_model
-from mnam.reporting.pages import write_pages
-from mnam.reporting.wandb_runs import log_results
-from mnam.runs import Run
-from mnam.settings import RunSettings
+from mnam.fitted.file import FILE_NAME, can_save, load_model, save_model
+from mnam.io.console import number, progress_bar, say, show_metrics, show_table
+from mnam.io.writing import write_csv
+from mnam.report.pages import write_pages
+from mnam.runs.folder import Run
+from mnam.runs.wandb_runs import log_results
 
 _FRAMES = ("predictions", "scores", "history")
 

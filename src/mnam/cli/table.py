@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from mnam.cli.arguments import options_and_words
-from mnam.cli.console import say, show_table
-from mnam.config import from_plain
+from mnam.config.arguments import options_and_words
+from mnam.config.plain import from_plain
 from mnam.errors import InputError
 
 if TYPE_CHECKING:
-    from mnam.reporting.comparison_formats import Comparison
+    from mnam.runs.comparison_formats import Comparison
 
 Metric = Literal["mae", "rmse", "mode_mae", "nll", "likelihood", "crps", "emd", "coverage90", "concurvity"]
 FORMATS = {".md": "markdown", ".tex": "latex", ".csv": "csv"}
@@ -22,10 +21,7 @@ FORMATS = {".md": "markdown", ".tex": "latex", ".csv": "csv"}
 @dataclass(frozen=True)
 class TableOptions:
     format: Literal["terminal", "markdown", "latex", "csv"] | None = None
-    metrics: Annotated[tuple[Metric, ...], BeforeValidator(lambda text: text.strip("[]").split(","))] = (
-        *("mae", "rmse"),
-        *("nll", "crps", "coverage90"),
-    )
+    metrics: Annotated[tuple[Metric, ...], BeforeValidator(lambda text: text.strip("[]").split(","))] = ()
     against: str | None = None
     predictor: Literal["glassbox", "ensemble"] | None = None
     fold: Annotated[int, Field(ge=0)] | None = None
@@ -45,7 +41,7 @@ def run(arguments: list[str]) -> None:
         )
     comparison = _compare([Path(folder).expanduser() for folder in folders], options)
     if kind == "terminal":
-        _show(comparison)
+        comparison.show()
         return
     text = _csv(comparison) if kind == "csv" else getattr(comparison, str(kind))()
     if out:
@@ -55,31 +51,19 @@ def run(arguments: list[str]) -> None:
         print(text, end="")
 
 
-def show_comparison(folder: Path, fold: int | None = None) -> None:
-    say("")
-    _show(_compare([folder], TableOptions(fold=fold)))
-
-
 def _compare(folders: list[Path], options: TableOptions) -> "Comparison":
-    from mnam.reporting.comparison import read_rows, reference_rows
-    from mnam.reporting.comparison_formats import Comparison
+    from mnam.runs.comparison import read_rows, reference_rows
+    from mnam.runs.comparison_formats import USUAL_METRICS, Comparison
 
     rows = read_rows(folders, options.predictor, options.fold)
     if options.fold and not any(len(row.scores("crps")) for row in rows):
         raise InputError(f"No finished run has a fold {options.fold}. Folds count from 0.")
     references = reference_rows(rows, options.against) if options.against else {}
-    return Comparison(rows, list(dict.fromkeys(options.metrics)), references)
-
-
-def _show(comparison: "Comparison") -> None:
-    header, *lines = comparison.cells("{} *")
-    show_table(header, lines)
-    for note in comparison.notes("*"):
-        say(note)
+    return Comparison(rows, list(dict.fromkeys(options.metrics or USUAL_METRICS)), references)
 
 
 def _csv(comparison: "Comparison") -> str:
-    from mnam.data.writing import write_csv
+    from mnam.io.writing import write_csv
 
     with tempfile.TemporaryDirectory() as folder:
         write_csv(comparison.numbers, path := Path(folder, "table.csv"))

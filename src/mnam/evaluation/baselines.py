@@ -16,12 +16,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 
-from mnam.data.dataset import Dataset
-from mnam.data.encoding import Encoder, learn_encoder
-from mnam.data.splits import validation_masks
+from mnam.columns.dataset import Dataset
+from mnam.config.settings import ModelSettings
 from mnam.errors import InputError
-from mnam.model.mixture import Mixture
-from mnam.settings import ModelSettings
+from mnam.families.distribution import Mixture
+from mnam.fitting.validation import validation_masks
+from mnam.terms.encoder import Encoder, learn_encoder
 
 MOST_LEVELS = 200
 GRIDS: dict[str, list[dict[str, Any]]] = {

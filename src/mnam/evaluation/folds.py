@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnam.data.dataset import Dataset
-from mnam.data.prepare import Prepared
+from mnam.columns.dataset import Dataset
+from mnam.columns.prepare import Prepared
+from mnam.config.settings import RunSettings
 from mnam.evaluation.baselines import fit_baseline
 from mnam.evaluation.metrics import Scorer
 from mnam.explain.concurvity import held_out_concurvity
-from mnam.fitted import Fitted
-from mnam.predictions import posterior_columns, prediction_columns
-from mnam.settings import RunSettings
-from mnam.training.fit import fit
+from mnam.fitted.model import Fitted
+from mnam.fitted.predictions import posterior_columns, prediction_columns
+from mnam.fitting.fit import fit
 from mnam.training.task import Progress, silent
 
 

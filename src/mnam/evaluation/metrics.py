@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import wasserstein_distance
 
-from mnam.model.mixture import Mixture
+from mnam.families.distribution import Mixture
 
 METRICS = ("mae", "rmse", "mode_mae", "nll", "likelihood", "crps", "emd", "coverage90", "concurvity")
 EMD_DRAWS = 100_000

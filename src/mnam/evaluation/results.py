@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnam.data.prepare import Prepared
-from mnam.data.splits import featured_fold
+from mnam.columns.prepare import Prepared
+from mnam.config.settings import RunSettings
 from mnam.evaluation.folds import Fold
 from mnam.evaluation.metrics import over_folds
-from mnam.fitted import Fitted
-from mnam.predictions import in_input_order
-from mnam.settings import RunSettings
+from mnam.evaluation.splits import featured_fold
+from mnam.fitted.model import Fitted
+from mnam.fitted.predictions import in_input_order
 
 
 @dataclass(frozen=True)

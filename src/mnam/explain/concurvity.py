@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import torch
 
-from mnam.data.dataset import Dataset
-from mnam.fitted import Fitted
+from mnam.columns.dataset import Dataset
+from mnam.fitted.model import Fitted
 from mnam.model.concurvity import MOST_TERMS, concurvity, contributions
-from mnam.model.lookup import Placement
+from mnam.terms.placement import Placement
 
 MOST_CELLS = 4_000_000
 ENTANGLED = 0.6

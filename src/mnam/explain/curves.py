@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import torch
 
-from mnam.data.terms import Term
-from mnam.fitted import Fitted
+from mnam.fitted.model import Fitted
 from mnam.model.lookup import lookup
+from mnam.terms.term import Term
 
 PARTS = ["mean", "variance", "logit"]
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from mnam.data.encoding import Encoder
-from mnam.data.terms import Term
 from mnam.explain.curves import values_in_units
-from mnam.fitted import Fitted
+from mnam.fitted.model import Fitted
+from mnam.terms.encoder import Encoder
+from mnam.terms.term import Term
 
 SEPARATE = 0.05
 """Two modes are separate when they overlap less than this: about four deviations apart."""

@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mnam.data.encoding import Encoder
-from mnam.data.terms import Term
-from mnam.model.lookup import Placement
+from mnam.terms.encoder import Encoder
+from mnam.terms.placement import Placement
+from mnam.terms.term import Term
 
 POINTS_AT_ONCE = 4096
 LEVEL_PRIOR_ROWS = 6.0

@@ -2,7 +2,8 @@
 
 from torch import Tensor
 
-from mnam.model.lookup import Placement, lookup
+from mnam.model.lookup import lookup
+from mnam.terms.placement import Placement
 
 FLAT = 1e-8
 """A contribution with under this share of the target's variance is constant, for all purposes."""

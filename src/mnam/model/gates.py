@@ -7,8 +7,8 @@ and gives every parameter a leading axis of members.
 import torch
 from torch import Tensor, nn
 
+from mnam.config.settings import GateSettings
 from mnam.model.layers import MemberLinear
-from mnam.settings import GateSettings
 
 
 class AdditiveGate(nn.Module):

@@ -7,13 +7,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import elu, pad, softplus
 
-from mnam.data.encoding import Encoder
+from mnam.config.settings import FitSettings
 from mnam.model.blocks import BasisBlock, CurveBlock, LevelBlock
 from mnam.model.gates import build_gate
-from mnam.model.lookup import Placement, transposed
+from mnam.model.lookup import transposed
 from mnam.model.shapes import ShapeSize, build_shape
 from mnam.model.tables import Tables
-from mnam.settings import FitSettings
+from mnam.terms.encoder import Encoder
+from mnam.terms.placement import Placement
 
 MEAN_GAIN, LATENT_GAIN, SCALE_GAIN = 0.5, 3.0, 2.0
 """Adam moves all parameters at one speed, but log-odds have further to go than means."""

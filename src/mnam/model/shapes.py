@@ -11,8 +11,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from mnam.config.settings import ShapeSettings
 from mnam.model.layers import MemberLinear, uniform
-from mnam.settings import ShapeSettings
 
 MAX_COSINES = 24
 

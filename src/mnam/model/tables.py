@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from mnam.families.mixture import Modes, is_active
 from mnam.model.gates import AdditiveGate, ReorderedGate
-from mnam.model.lookup import Placement, lookup
-from mnam.model.modes import Modes, is_active
+from mnam.model.lookup import lookup
+from mnam.terms.placement import Placement
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ HT and ST also return each mode's responsibility for each row, which the penalti
 import torch
 from torch import Tensor
 
-from mnam.model.modes import Modes, is_active
+from mnam.families.mixture import Modes, is_active
 
 
 def squared_error_loss(modes: Modes, target: Tensor) -> tuple[Tensor, Tensor]:

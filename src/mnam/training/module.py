@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import dropout, pad
 
-from mnam.model.modes import is_active
+from mnam.config.settings import FitSettings
+from mnam.families.mixture import is_active
 from mnam.model.network import AdditiveNetwork
 from mnam.model.tables import Tables
-from mnam.settings import FitSettings
 from mnam.training import losses, penalties
 from mnam.training.pruning import merge_cheapest
 from mnam.training.stopping import BestStates

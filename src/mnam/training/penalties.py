@@ -6,10 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from mnam.families.mixture import Modes
 from mnam.model.concurvity import concurvity, contributions, correlations
-from mnam.model.lookup import Placement, lookup
-from mnam.model.modes import Modes
+from mnam.model.lookup import lookup
 from mnam.model.tables import Tables
+from mnam.terms.placement import Placement
 from mnam.training.task import Task
 
 CONCURVITY_TERMS = 24

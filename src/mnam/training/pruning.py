@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from mnam.model.modes import PRUNED, Modes, is_active
+from mnam.families.mixture import PRUNED, Modes, is_active
 from mnam.training.task import Validation
 
 WORST_ROW = 12.0

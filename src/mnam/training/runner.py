@@ -15,9 +15,9 @@ import torch
 from pytorch_lightning.plugins.environments import LightningEnvironment
 from torch import Tensor
 
+from mnam.config.settings import FitSettings
 from mnam.errors import InputError
 from mnam.model.tables import Tables
-from mnam.settings import FitSettings
 from mnam.training.forking import processes, side_by_side
 from mnam.training.module import EnsembleModule
 from mnam.training.task import Plan, Progress, Task, silent

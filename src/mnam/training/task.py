@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding
 
-from mnam.data.encoding import Encoder
-from mnam.model.lookup import Placement
+from mnam.terms.encoder import Encoder
+from mnam.terms.placement import Placement
 
 Progress = Callable[[str, float], None]
 """Called with the name of a stage and the share of it that is done."""

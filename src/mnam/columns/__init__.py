@@ -1,0 +1,1 @@
+"""From cells to typed columns: spelling, the schema and the data set."""

@@ -1,0 +1,217 @@
+"""From a user's table to a `Dataset`, with an account of what was done to it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from mnam.columns.cells import Cells
+from mnam.columns.dataset import Dataset
+from mnam.columns.features import choose_features, group_hint
+from mnam.columns.kinds import Typed, refuse_infinity, type_column
+from mnam.columns.schema import Schema
+from mnam.columns.spelling import Spelling
+from mnam.config.settings import DataSettings
+from mnam.errors import InputError
+from mnam.io.limits import MIN_ROWS
+from mnam.io.names import Header, counted, listing
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A data set and where it came from.
+
+    `rows` are the positions in the input of the rows kept. `ids` has a value for every input row,
+    and `by` for every kept row. `columns` pairs each input column with how it was taken.
+    """
+
+    dataset: Dataset
+    schema: Schema
+    rows: np.ndarray
+    n_input_rows: int
+    ids: pd.Series | None
+    by: pd.Series | None
+    notes: tuple[str, ...]
+    columns: tuple[tuple[str, str], ...]
+
+
+def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) -> Prepared:
+    """Type the columns, choose the features, and drop the rows that cannot be learnt from."""
+    header, spelling = Header(frame), Spelling(frame, settings)
+    names = _role_columns(header, settings)
+    cells = {role: Cells(header[name], settings.missing) for role, name in names.items()}
+
+    needed: dict[str, Typed] = {
+        role: _numbers(cells[role], role, spelling) for role in ("target", "weight") if role in cells
+    }
+    if "time" in cells:
+        needed["time"] = _times(cells["time"], spelling)
+    rows, dropped = _usable_rows(needed)
+    target = needed["target"].values[rows]
+    if (target == target[0]).all():
+        raise InputError(
+            f"The target '{names['target']}' is constant: it is {target[0]:g} in every row. "
+            "Set data.target to a column that varies."
+        )
+
+    roles = {name: role for role, name in reversed(names.items()) if role != "time"}
+    features = choose_features(header, settings, spelling, roles, None if len(rows) == len(frame) else rows)
+    if not features.schema.names:
+        reasons = [f"'{name}' ({how})" for name, how in features.taken.items() if name != names["target"]]
+        raise InputError(
+            f"No usable feature is left: {', '.join(reasons[:5]) or 'the target is the only column'}. "
+            "Add columns, or name the ones to use in data.features."
+        )
+
+    ids = id_column(frame, names["id"]) if "id" in names else None
+    is_repeated = ids is not None and not settings.group and ids.iloc[rows].dropna().duplicated().any()
+    hints = [group_hint(names["id"])] if is_repeated else []
+    dataset = Dataset(
+        features.frame,
+        target,
+        names["target"],
+        weights=needed["weight"].values[rows] if "weight" in needed else None,
+        groups=_groups(cells["group"], spelling, rows) if "group" in cells else None,
+        times=_as_numbers(needed["time"].values[rows]) if "time" in needed else None,
+        time_name=names["time"] if names.get("time") in features.schema.names else None,
+    )
+    return Prepared(
+        dataset,
+        features.schema,
+        rows,
+        len(frame),
+        ids=ids,
+        by=None if by is None else _breakdown(header, by, features.frame, rows, settings, spelling),
+        notes=(*frame.attrs.get("notes", ()), *dropped, *features.notes, *hints),
+        columns=tuple((name, features.taken[name]) for name in header.names),
+    )
+
+
+def prepare_features(
+    frame: pd.DataFrame, settings: DataSettings
+) -> tuple[Schema, pd.DataFrame, tuple[str, ...]]:
+    """The schema, typed features and notes of a table that holds only features. There may be none left."""
+    features = choose_features(Header(frame), settings, Spelling(frame, settings), roles={})
+    left_out = [
+        f"Column '{name}' was {how}." for name, how in features.taken.items() if name not in features.frame
+    ]
+    return features.schema, features.frame, (*left_out, *features.notes)
+
+
+def time_order(features: pd.DataFrame, time: str | None) -> tuple[np.ndarray | None, str | None]:
+    """The numbers that order typed rows, and the name of the feature that they come from."""
+    if time is None:
+        return None, None
+    column = Header(features)[time]
+    if column.dtype.kind not in "fM" or column.isna().any():
+        raise InputError(f"The time column '{time}' must hold a date or a number in every row.")
+    return _as_numbers(column.to_numpy()), column.name
+
+
+def group_codes(codes: np.ndarray) -> np.ndarray:
+    """Codes from 0, in order of appearance. A row without a group, coded -1, is a group of its own."""
+    return pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
+
+
+def known_target(frame: pd.DataFrame, name: str, settings: DataSettings) -> np.ndarray:
+    """The target column of a table to predict, with NaN wherever it is not a number."""
+    return type_column(
+        Cells(Header(frame)[name], settings.missing), Spelling(frame, settings), "number"
+    ).values
+
+
+def id_column(frame: pd.DataFrame, name: str) -> pd.Series:
+    """The column to carry through to the results, exactly as it was written."""
+    header = Header(frame)
+    return header[header.resolve(name, "data.id")].reset_index(drop=True)
+
+
+def _role_columns(header: Header, settings: DataSettings) -> dict[str, str]:
+    if settings.target is None:
+        raise InputError(f"Set data.target to the column to predict, one of {listing(header.names, 12)}.")
+    names = {
+        role: header.resolve(name, f"data.{role}")
+        for role in ("target", "weight", "group", "time", "id")
+        if (name := getattr(settings, role)) is not None
+    }
+    others = [(role, name) for role, name in names.items() if role != "target"]
+    others += [("features", header.resolve(name, "data.features")) for name in settings.features]
+    for option, name in others:
+        if name == names["target"]:
+            raise InputError(f"The target '{name}' cannot also be in data.{option}. Take it out of there.")
+    return names
+
+
+def _breakdown(
+    header: Header,
+    by: str,
+    features: pd.DataFrame,
+    rows: np.ndarray,
+    settings: DataSettings,
+    spelling: Spelling,
+) -> pd.Series:
+    name = header.resolve(by, "by")
+    if name in features:
+        return features[name]
+    is_category = any(header.resolve(other, "data.categorical") == name for other in settings.categorical)
+    cells = Cells(header[name].iloc[rows], settings.missing)
+    return pd.Series(type_column(cells, spelling, "category" if is_category else None).values, name=name)
+
+
+def _numbers(cells: Cells, role: str, spelling: Spelling) -> Typed:
+    typed = type_column(cells, spelling, "number")
+    if typed.n_stray > typed.n_filled:
+        raise InputError(
+            f"The {role} '{cells.name}' holds text, such as {listing(typed.strays[:3])}. "
+            f"Set data.{role} to a column of numbers."
+        )
+    refuse_infinity(typed)
+    if role == "weight" and (negative := typed.values < 0).any():
+        raise InputError(
+            f"The weight '{cells.name}' is negative in row {negative.argmax() + 1:,}. Use 0 or more."
+        )
+    return typed
+
+
+def _times(cells: Cells, spelling: Spelling) -> Typed:
+    typed = type_column(cells, spelling)
+    if typed.column.kind == "category":
+        raise InputError(
+            f"The time column '{cells.name}' holds text, such as {listing(typed.column.labels[:3])}. "
+            "Set data.time to a column of dates or numbers."
+        )
+    refuse_infinity(typed)
+    return typed
+
+
+def _as_numbers(times: np.ndarray) -> np.ndarray:
+    """Dates become seconds since 1970."""
+    return (times - np.datetime64(0, "s")) / np.timedelta64(1, "s") if times.dtype.kind == "M" else times
+
+
+def _groups(cells: Cells, spelling: Spelling, rows: np.ndarray) -> np.ndarray:
+    return group_codes(type_column(cells, spelling, "category").values.codes[rows])
+
+
+def _usable_rows(needed: dict[str, Typed]) -> tuple[np.ndarray, list[str]]:
+    """The rows that have a value in every needed column, and why the others were dropped."""
+    keep = np.ones(len(needed["target"].values), dtype=bool)
+    notes = []
+    for role, typed in needed.items():
+        lacking = keep & pd.isna(typed.values)
+        why = "missing"
+        if role == "weight":
+            lacking, why = lacking | (keep & (typed.values == 0)), "missing or 0"
+        if lacking.any():
+            strays = f" or unreadable ({listing(typed.strays, 3)})" if typed.strays else ""
+            notes.append(
+                f"Dropped {counted(int(lacking.sum()), 'row')} whose {role} '{typed.column.name}' "
+                f"is {why}{strays}, first row {lacking.argmax() + 1:,}."
+            )
+        keep &= ~lacking
+    if keep.sum() < MIN_ROWS:
+        usable = counted(int(keep.sum()), "usable row")
+        raise InputError(
+            " ".join([f"Too few rows: {usable}, and a model needs at least {MIN_ROWS}.", *notes])
+        )
+    return np.flatnonzero(keep), notes

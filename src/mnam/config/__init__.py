@@ -1,0 +1,1 @@
+"""Settings, their validation, plugins and redaction."""

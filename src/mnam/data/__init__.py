@@ -1,1 +1,0 @@
-"""Tables: reading, column types, knots and splits."""

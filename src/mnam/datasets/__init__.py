@@ -1,0 +1,1 @@
+"""Bundled and generated tables, and the paper's."""

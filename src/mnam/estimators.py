@@ -1,0 +1,276 @@
+"""The scikit-learn estimator."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mnam.columns.dataset import Dataset
+from mnam.columns.prepare import group_codes, prepare_features, time_order
+from mnam.config.plain import from_plain, to_plain
+from mnam.config.settings import DataSettings, FitSettings
+from mnam.errors import InputError
+from mnam.explain import curves, modes
+from mnam.families.distribution import Mixture
+from mnam.fitted.file import load_model, save_model
+from mnam.fitted.model import Fitted
+from mnam.io.limits import MIN_ROWS
+
+_DEFAULT = FitSettings()
+_SETTING_OF = {
+    "model": "model.name",
+    "gate": "gate.name",
+    "concurvity": "regularizer.concurvity",
+    "random_state": "seed",
+    **{name: name for name in ("k", "algorithm", "members", "predictor", "spare_modes", "gate_weight")},
+    **{name: name for name in ("learning_rate", "steps", "periodic")},
+}
+_DATA_OPTIONS = ("categorical", "missing", "time", "features", "drop", "numeric", "decimal", "date_order")
+
+
+class MNAMRegressor(RegressorMixin, BaseEstimator):
+    """A readable mixture of neural additive models that predicts a whole distribution.
+
+    X is a DataFrame with numbers, text, booleans, dates and gaps, or an array. The parameters are the
+    command line's settings of the same names (docs/configuration.md), with `random_state` for `seed`.
+    `categorical`, `missing` and `time` are its `data.` options. `options` reaches any other setting by its
+    dotted key, as in `{"regularizer.dropout": 0.1}`.
+    """
+
+    def __init__(
+        self,
+        model: str = _DEFAULT.model.name,
+        k: int | str = _DEFAULT.k,
+        algorithm: str = _DEFAULT.algorithm,
+        gate: str = _DEFAULT.gate.name,
+        members: int = _DEFAULT.members,
+        concurvity: float | str = _DEFAULT.regularizer.concurvity,
+        predictor: str = _DEFAULT.predictor,
+        random_state: int | np.random.RandomState | None = _DEFAULT.seed,
+        *,
+        spare_modes: int = _DEFAULT.spare_modes,
+        gate_weight: float = _DEFAULT.gate_weight,
+        learning_rate: float | str = _DEFAULT.learning_rate,
+        steps: int | str = _DEFAULT.steps,
+        periodic: Any = _DEFAULT.periodic,
+        categorical: Any = (),
+        missing: Any = (),
+        time: str | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> None:
+        self.model = model
+        self.k = k
+        self.algorithm = algorithm
+        self.gate = gate
+        self.members = members
+        self.concurvity = concurvity
+        self.predictor = predictor
+        self.random_state = random_state
+        self.spare_modes = spare_modes
+        self.gate_weight = gate_weight
+        self.learning_rate = learning_rate
+        self.steps = steps
+        self.periodic = periodic
+        self.categorical = categorical
+        self.missing = missing
+        self.time = time
+        self.options = options
+
+    def fit(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None
+    ) -> "MNAMRegressor":
+        """Rows of one of the `groups` are never split between a member's training and validation rows."""
+        from mnam.fitting.fit import fit
+
+        settings, data_settings = self._settings()
+        if groups is not None and data_settings.time is not None:
+            raise InputError("Validation rows follow either groups or time. Give only one of them.")
+        frame = _as_frame(X)
+        validate_data(
+            self, frame if isinstance(X, pd.DataFrame) else frame.to_numpy(), y, skip_check_array=True
+        )
+        target = column_or_1d(check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"), warn=True)
+        weights = _weights(sample_weight, len(frame))
+        check_consistent_length(frame, target, weights, groups)
+        rows = np.flatnonzero(np.ones(len(frame)) if weights is None else weights)
+        if len(rows) < MIN_ROWS // 2:
+            raise InputError(f"Too few rows to learn from: n_samples={len(rows)}, with a weight above zero.")
+
+        schema, features, notes = prepare_features(
+            frame if len(rows) == len(frame) else frame.iloc[rows], data_settings
+        )
+        times, time_name = time_order(features, data_settings.time)
+        codes = None if groups is None else group_codes(pd.factorize(np.ravel(groups)[rows])[0])
+        name = str(getattr(y, "name", None) or "y")
+        data = Dataset(
+            features, target[rows], name, None if weights is None else weights[rows], codes, times, time_name
+        )
+        with _single_precision():
+            model = fit(data, settings).model
+        for note in model.notes:
+            warnings.warn(note, stacklevel=2)
+        model = model.reading_as(schema, tuple(map(str, frame.columns)), data_settings)
+        return self._adopt(replace(model, notes=(*notes, *model.notes)))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The mean of each row's distribution."""
+        features = self._features(X)
+        return self.fitted_.mean(features)
+
+    def predict_distribution(self, X: Any) -> Mixture:
+        features = self._features(X)
+        return self.fitted_.distribution(features)
+
+    def predict_quantiles(self, X: Any, q: ArrayLike) -> np.ndarray:
+        """(rows,) for one level, or (rows, levels). Memory stays bounded however many rows there are."""
+        features = self._features(X)
+        return np.concatenate([block.quantile(q) for block in self.fitted_.blocks(features)])
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        """The central interval that holds the target with this probability: (rows, 2)."""
+        if not 0 < coverage < 1:
+            raise InputError(f"coverage must lie between 0 and 1, as in 0.9, and {coverage} does not.")
+        return self.predict_quantiles(X, [(1 - coverage) / 2, (1 + coverage) / 2])
+
+    def flags(self, X: Any) -> np.ndarray:
+        """What is new in each row, as text: unseen levels, new gaps, values out of range."""
+        features = self._features(X)
+        return self.fitted_.encoder.flags(features)
+
+    def explain(self, X: Any) -> pd.DataFrame:
+        """A long table of row, mode, term, mean, variance and logit. The terms add up to their mode."""
+        features = self._features(X)
+        return curves.explain(self.fitted_, features)
+
+    def curves(self) -> pd.DataFrame:
+        """The whole model as the table that `curves.csv` holds."""
+        return curves.curves(self._model())
+
+    def importances(self) -> pd.DataFrame:
+        return curves.importances(self._model())
+
+    def modes(self) -> pd.DataFrame:
+        """Each mode's share, what selects it, its group, and how many members found it."""
+        return modes.modes(self._model())
+
+    def save(self, path: str | Path) -> None:
+        save_model(self._model(), path)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
+    def _model(self) -> Fitted:
+        check_is_fitted(self, "fitted_")
+        return self.fitted_
+
+    def _adopt(self, model: Fitted) -> "MNAMRegressor":
+        self.fitted_, self.n_modes_, self.notes_ = model, model.n_modes, model.notes
+        return self
+
+    def _settings(self) -> tuple[FitSettings, DataSettings]:
+        dotted = {key: getattr(self, name) for name, key in _SETTING_OF.items()}
+        if not isinstance(self.random_state, int | np.integer):
+            rng = (
+                np.random.RandomState()
+                if self.random_state is None
+                else check_random_state(self.random_state)
+            )
+            dotted["seed"] = rng.randint(2**31)
+        dotted |= {f"data.{name}": getattr(self, name) for name in ("categorical", "missing", "time")}
+        nested: dict[str, Any] = {}
+        for key, value in (dotted | (self.options or {})).items():
+            node, _, leaf = key.rpartition(".")
+            plain = value.tolist() if isinstance(value, np.generic | np.ndarray | pd.Index) else value
+            if not node and hasattr(getattr(_DEFAULT, leaf, None), "name") and isinstance(plain, str):
+                node, leaf = leaf, "name"
+            parent = nested.setdefault(node, {}) if node else nested
+            if not isinstance(parent, dict) or (node == "data" and leaf not in _DATA_OPTIONS):
+                raise InputError(f"The estimator has no setting '{key}'.")
+            parent[leaf] = plain
+        data, settings = from_plain(DataSettings, nested.pop("data")), from_plain(FitSettings, nested)
+        if settings.model.is_baseline:
+            raise InputError(f"model={self.model} is a baseline for `mnam evaluate`. Use mnam, pnam or nam.")
+        return settings, data
+
+    def _features(self, X: Any) -> pd.DataFrame:
+        """A DataFrame's columns match by name if the model was fitted with names, and else by position."""
+        model, frame = self._model(), _as_frame(X)
+        assert model.schema is not None
+        is_named = any(isinstance(name, str) for name in frame.columns)
+        if not (is_named and hasattr(self, "feature_names_in_")):
+            if frame.shape[1] != len(model.inputs):
+                raise InputError(
+                    f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                    f"{len(model.inputs)} features as input."
+                )
+            if not isinstance(X, pd.DataFrame) or set(map(str, frame.columns)) != set(model.inputs):
+                frame = frame.set_axis(model.inputs, axis=1)
+        features, notes = model.schema.read(frame, model.reading)
+        for note in notes:
+            warnings.warn(note, stacklevel=3)
+        return features
+
+
+def load(path: str | Path) -> MNAMRegressor:
+    """Open a model file, or the folder of `mnam fit`."""
+    model = load_model(path)
+    dotted, defaults = (_dotted(to_plain(settings)) for settings in (model.settings, _DEFAULT))
+    parameters = {name: dotted.pop(key) for name, key in _SETTING_OF.items()}
+    options = {key: value for key, value in dotted.items() if value != defaults.get(key)}
+    parameters["periodic"] = tuple(parameters["periodic"])
+    parameters |= {name: getattr(model.reading, name) for name in ("categorical", "missing", "time")}
+    # The inputs of a model from the command line are only the columns that it kept.
+    for name in ("numeric", "decimal", "date_order", *(() if model.table_columns else ("features", "drop"))):
+        if value := getattr(model.reading, name):
+            options[f"data.{name}"] = value
+    estimator = MNAMRegressor(**parameters, options=options or None)
+    estimator.n_features_in_ = len(model.inputs)
+    if model.inputs != tuple(map(str, range(len(model.inputs)))):
+        estimator.feature_names_in_ = np.array(model.inputs, dtype=object)
+    return estimator._adopt(model)
+
+
+@contextmanager
+def _single_precision() -> Iterator[None]:
+    """Training is in float32, whatever default the user's own torch code has chosen."""
+    users = torch.get_default_dtype()
+    torch.set_default_dtype(torch.float32)
+    try:
+        yield
+    finally:
+        torch.set_default_dtype(users)
+
+
+def _dotted(plain: dict[str, Any]) -> dict[str, Any]:
+    nodes = {key: node if isinstance(node, dict) else {"": node} for key, node in plain.items()}
+    return {f"{key}.{leaf}".rstrip("."): value for key, node in nodes.items() for leaf, value in node.items()}
+
+
+def _as_frame(X: Any) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        return X
+    if hasattr(X, "to_pandas"):
+        return X.to_pandas()
+    return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)
+
+
+def _weights(sample_weight: ArrayLike | None, rows: int) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    given = np.full(rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
+    weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.ndim != 1 or (weights < 0).any():
+        raise InputError("sample_weight must hold one number per row, of 0 or more.")
+    return weights

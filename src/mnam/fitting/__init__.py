@@ -1,0 +1,1 @@
+"""The recipe: planning, choosing, distilling and calibrating."""

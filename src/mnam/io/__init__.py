@@ -1,0 +1,1 @@
+"""File formats in, and atomic writes and printing out."""

@@ -1,0 +1,63 @@
+"""Where the table lies among a file's title lines, blank rows and empty columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from mnam.io.names import tidy
+
+HEAD_ROWS = 100
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
+
+Row = Sequence[str]
+
+
+def extent(row: Row) -> int:
+    """The number of cells up to the last filled one."""
+    return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell.strip()), 0)
+
+
+def has_number(row: Row) -> bool:
+    return any(re.fullmatch(r"[-+]?\d[\d.,:/eE+-]*", cell.strip()) for cell in row)
+
+
+def first_row(rows: Sequence[Row], header: bool) -> int:
+    """The position of the table's first row: titles above it are narrower, or mostly empty."""
+    filled = {index: sum(bool(cell.strip()) for cell in row) for index, row in enumerate(rows) if extent(row)}
+    if not filled:
+        return 0
+    shapes = Counter((extent(rows[index]), count) for index, count in filled.items())
+    width, usual = max(shapes, key=lambda shape: (shapes[shape] * shape[1], shape))
+    above = None
+    for index, count in filled.items():
+        row = rows[index]
+        if 2 * count > usual or not row[0].strip():
+            if extent(row) >= width or (not header and has_number(row)):
+                # A header may leave its last columns unnamed, and so be narrower than the data below it.
+                is_data = header and has_number(row)
+                return above if is_data and above is not None else index
+            above = None if has_number(row) else index
+    return next(iter(filled))
+
+
+def name_columns(body: pd.DataFrame, header: Row | None) -> pd.DataFrame:
+    """Name the columns, `c0`, `c1`, ... where the header does not, and leave out unnamed empty ones."""
+    given = [tidy(name) for name in header or ()]
+    given += [""] * (body.shape[1] - len(given))
+    keep = [i for i, name in enumerate(given) if name or header is None or body.iloc[:, i].notna().any()]
+    return body.iloc[:, keep].set_axis([given[i] or f"c{i}" for i in keep], axis=1)
+
+
+def without_total(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Cut off a spreadsheet's closing row of sums, which would pass for one huge observation."""
+    tail = frame.tail(5).dropna(how="all")
+    for index, row in tail.iterrows():
+        label = row.dropna().head(1)
+        if _TOTAL.fullmatch(tidy(label.iloc[0])):
+            column = frame.iloc[:, int(row.notna().argmax())]
+            below = tail.loc[index:].iloc[1:]
+            if (column == label.iloc[0]).sum() == 1 and (below.count(axis=1) <= 1).all():
+                return frame.iloc[:index], [f"Skipped the closing row '{tidy(label.iloc[0])}'."]
+    return frame, []

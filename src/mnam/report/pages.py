@@ -1,0 +1,25 @@
+"""The pictures and the report of a run."""
+
+import warnings
+from pathlib import Path
+
+from mnam.evaluation.results import Results
+from mnam.report.curve_figures import curves_figure
+from mnam.report.evidence import run_evidence
+from mnam.report.figures import training_figure
+from mnam.report.report import render
+from mnam.report.view import view_of
+
+
+def write_pages(results: Results, folder: Path) -> None:
+    """Write the run's figures, and `report.html` if it is wanted."""
+    view = view_of(results.model, results.table.dataset) if results.model else None
+    with warnings.catch_warnings():
+        # Matplotlib's own font lacks many scripts. The report shows such names in the browser's fonts.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        if results.folds and len(history := results.history()):
+            training_figure(history).savefig(folder / "training.png")
+        if view:
+            curves_figure(view).savefig(folder / "curves.png")
+    if results.settings.report:
+        render(view, run_evidence(results)).save(folder / "report.html")

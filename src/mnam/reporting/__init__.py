@@ -1,1 +1,0 @@
-"""Figures, the HTML report, comparison tables and W&B."""

@@ -1,0 +1,1 @@
+"""Run folders: resuming them, comparing them and sending them to W&B."""

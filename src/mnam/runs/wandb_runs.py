@@ -1,0 +1,202 @@
+"""One W&B run for each job. It is sent once the job's own files are written, so no failure can cost them."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from mnam.config.passwords import one_line
+from mnam.config.plain import flattened
+from mnam.config.settings import RunSettings
+from mnam.runs.folder import SWEEP_RECORD, Run, recorded
+
+if TYPE_CHECKING:
+    from mnam.evaluation.results import Results
+
+CHARTED_TERMS = 12
+ALWAYS_UPLOADED = (
+    *("config.yaml", "run.json", "metrics.json", "history.csv", "by.csv", "curves.csv"),
+    *("model.safetensors", "curves.png", "training.png"),
+)
+TIMEOUTS = {"init_timeout": 30, "finish_timeout": 300, "finish_timeout_raises": True}
+# The command line, the console and the working tree can hold passwords and rows.
+PRIVATE = {"x_disable_meta": True, "console": "off", "disable_git": True, "disable_code": True}
+
+
+def log_results(folder: Run, results: "Results") -> None:
+    settings, record = results.settings, folder.record()
+    wanted = recorded(settings)["logger"]
+    if record.get("logged") != wanted and _send(
+        folder, settings, record["id"], results.verb, partial(_results, folder, results)
+    ):
+        folder.note(logged=wanted)
+
+
+def log_trial(folder: Run, settings: RunSettings, result: dict[str, Any], history: pd.DataFrame) -> None:
+    def content(run: Any) -> None:
+        _training(run, history.assign(fold=0))
+        run.summary.update(
+            flattened({"out_of_bag": result["scores"]}, "/") | {"fit_seconds": result["seconds"]}
+        )
+
+    _send(folder, settings, result["id"], "trial", content)
+
+
+def sync_hint(folder: Path) -> str:
+    return f"W&B ran offline. To upload: wandb login && wandb sync {shlex.quote(str(folder / 'wandb'))}"
+
+
+def import_wandb() -> Any:
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
+    import wandb
+
+    return wandb
+
+
+def has_login() -> bool:
+    settings = import_wandb().setup().settings
+    from wandb.sdk.lib.wbauth import read_netrc_auth
+
+    return bool(settings.api_key or settings.identity_token_file or read_netrc_auth(host=settings.base_url))
+
+
+def _send(
+    folder: Run, settings: RunSettings, identity: str, kind: str, content: Callable[[Any], None]
+) -> bool:
+    """Online if that can be done without a prompt, and otherwise offline. Says whether it worked."""
+    logger, sweep = settings.logger, folder.sweep
+    home = sweep or folder
+    name, group = folder.path.resolve().name, None
+    if sweep:
+        name = folder.path.resolve().relative_to(sweep.path).as_posix()
+        group = f"{sweep.path.name[:100]}-{(sweep.record(SWEEP_RECORD) or sweep.record())['id'][:8]}"
+    options: dict[str, Any] = {
+        "project": logger.project,
+        "entity": logger.entity,
+        "tags": logger.tags,
+        "dir": home.path,
+    }
+    options |= {"id": identity, "name": name, "group": logger.group or group, "job_type": kind}
+    options["config"] = flattened(recorded(settings))
+    for attempt in ("as configured", "offline"):
+        mode = "offline"
+        try:
+            if attempt != "offline":
+                mode = _mode()
+            _run(options, mode, content)
+        except Exception as error:
+            # In a sweep the usual streams go to the job's log, where this would not be seen.
+            message = f"W&B failed {mode}, and the results in {folder.path} are safe. {one_line(error)}"
+            print(message, file=sys.__stderr__, flush=True)
+            if mode != "online":
+                break
+        else:
+            if mode == "offline":
+                print(sync_hint(home.path))
+            return mode != "disabled"
+    return False
+
+
+def _mode() -> str:
+    mode = import_wandb().setup().settings.mode
+    if mode == "disabled":
+        return mode
+    return "online" if mode not in ("offline", "dryrun") and has_login() else "offline"
+
+
+def _run(options: dict[str, Any], mode: str, content: Callable[[Any], None]) -> None:
+    wandb = import_wandb()
+    settings = wandb.Settings(silent=True, x_disable_stats=True, **TIMEOUTS, **PRIVATE)
+    resume = "allow" if mode == "online" else None
+    try:
+        run = wandb.init(**options, mode=mode, resume=resume, reinit="create_new", settings=settings)
+    except Exception:
+        # W&B's background process would keep the run's id in use.
+        wandb.teardown()
+        raise
+    with run:
+        content(run)
+        if mode == "online":
+            print(f"W&B: {run.url}")
+
+
+def _results(folder: Run, results: "Results", run: Any) -> None:
+    wandb, settings = import_wandb(), results.settings
+    if results.folds:
+        _training(run, results.history())
+        _scores(run, results.metrics)
+        run.log({"calibration": _calibration(results.scores)})
+    if results.model and results.model.findings:
+        run.log(_curves(results.model))
+    names = list(ALWAYS_UPLOADED)
+    if settings.logger.upload_rows:
+        names.append("predictions.csv")
+    if settings.report and (settings.logger.upload_rows or not settings.report_rows):
+        names.append("report.html")
+    artifact = wandb.Artifact(f"results-{run.id}", type="results")
+    for name in filter(folder.has, names):
+        artifact.add_file(str(folder.path / name))
+    run.log_artifact(artifact)
+
+
+def _training(run: Any, history: pd.DataFrame) -> None:
+    """Each stage's curves, averaged over members and folds."""
+    if not len(history):
+        return
+    for stage, lines in history.groupby(history["stage"].str.replace(" ", ""), sort=False):
+        run.define_metric(f"training/{stage}/*", step_metric=f"training/{stage}/step")
+        means = lines.groupby("step", as_index=False)[["train_loss", "validation_score"]].mean()
+        for line in means.to_dict("records"):
+            run.log({f"training/{stage}/{name}": value for name, value in line.items()})
+
+
+def _scores(run: Any, metrics: dict[str, Any]) -> None:
+    """By predictor, and under `score/` the default predictor's, which every run has."""
+    scored = {name: metrics[name] for name in ("ensemble", "glassbox") if metrics[name]}
+    scored["score"] = metrics["glassbox"] or metrics["ensemble"]
+    found = {f"{predictor}/{name}": x for predictor, own in scored.items() for name, x in own.items() if x}
+    run.define_metric("folds/*", step_metric="fold")
+    for fold in range(len(metrics["fold_rows"])):
+        run.log({"fold": fold} | {f"folds/{name}": own["folds"][fold] for name, own in found.items()})
+    run.summary.update(
+        {name: own["mean"] for name, own in found.items()}
+        | {f"{name}_std": own["std"] for name, own in found.items()}
+        | {name: metrics[name] for name in ("fit_seconds", "seen_by_search") if name in metrics}
+    )
+
+
+def _calibration(scores: pd.DataFrame) -> Any:
+    wandb = import_wandb()
+    points = [
+        (level, float(np.average(abs(scores["pit"] - 0.5) <= level / 2, weights=scores["weight"])))
+        for level in np.linspace(0.05, 0.95, 19).round(2).tolist()
+    ]
+    table = wandb.Table(data=points, columns=["nominal", "observed"])
+    return wandb.plot.line(table, "nominal", "observed", title="Coverage of central intervals")
+
+
+def _curves(model: Any) -> dict[str, Any]:
+    """Each important term's contribution to each mode's mean."""
+    from mnam.explain.curves import curves, importances
+
+    wandb, lines, charts = import_wandb(), curves(model), {}
+    ranked = importances(model)[["term", "importance"]]
+    charts["importances"] = wandb.plot.bar(
+        wandb.Table(dataframe=ranked), "term", "importance", title="Importance"
+    )
+    for rank, term in enumerate(ranked["term"][:CHARTED_TERMS]):
+        own = lines[(lines["term"] == term) & lines["kind"].isin(["knot", "level"])]
+        if (own["kind"] == "knot").any():
+            table = wandb.Table(dataframe=own[["x", "mean"]].assign(mode="mode " + own["mode"].astype(str)))
+            charts[f"curves/{rank}"] = wandb.plot.line(table, "x", "mean", stroke="mode", title=term)
+        else:
+            labels = own["level"].astype(str) + ", mode " + own["mode"].astype(str)
+            table = wandb.Table(dataframe=own[["mean"]].assign(level=labels))
+            charts[f"curves/{rank}"] = wandb.plot.bar(table, "level", "mean", title=term)
+    return charts

@@ -1,0 +1,1 @@
+"""Axes, terms, and where rows fall among their knots and levels."""
