@@ -5,6 +5,7 @@ defaults:
   - _self_
   - data: california
   - model: null
+  - family: null
   - gate: null
   - shape: null
   - regularizer: null

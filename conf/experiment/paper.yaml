@@ -1,5 +1,11 @@
 # @package _global_
 # The paper's method, on any table, with none of mnam's additions. docs/paper.md lists what still differs.
+defaults:
+  - override /family: gaussian
+
+family:
+  exact: false
+  balance: false
 algorithm: ht
 spare_modes: 0
 predictor: ensemble

@@ -1,2 +1,2 @@
-# Ridge regression.
+# Ridge regression, or under a log link a Poisson GLM.
 name: linear

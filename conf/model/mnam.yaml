@@ -1,2 +1,2 @@
-# A mixture of k additive Gaussians.
+# A mixture of k additive modes.
 name: mnam

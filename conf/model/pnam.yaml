@@ -1,2 +1,2 @@
-# One additive Gaussian. k is ignored.
+# One additive mode. k is ignored.
 name: pnam

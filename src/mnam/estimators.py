@@ -16,15 +16,15 @@ from sklearn.utils import Tags, check_array, check_consistent_length, check_rand
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mnam.columns.dataset import Dataset
-from mnam.columns.prepare import group_codes, prepare_features, time_order
+from mnam.columns.prepare import group_codes, prepare_features, rows_with_exposure, time_order
 from mnam.config.plain import from_plain, to_plain
+from mnam.config.plugins import Plugin
 from mnam.config.settings import DataSettings, FitSettings
 from mnam.errors import InputError
 from mnam.explain import curves, modes
-from mnam.families.distribution import Mixture
+from mnam.families.distribution import Distribution
 from mnam.fitted.file import load_model, save_model
 from mnam.fitted.model import Fitted
-from mnam.io.limits import MIN_ROWS
 
 _DEFAULT = FitSettings()
 _SETTING_OF = {
@@ -35,7 +35,8 @@ _SETTING_OF = {
     **{name: name for name in ("k", "algorithm", "members", "predictor", "spare_modes", "gate_weight")},
     **{name: name for name in ("learning_rate", "steps", "periodic")},
 }
-_DATA_OPTIONS = ("categorical", "missing", "time", "features", "drop", "numeric", "decimal", "date_order")
+_DATA_PARAMETERS = ("categorical", "missing", "time", "exposure")
+_DATA_OPTIONS = (*_DATA_PARAMETERS, "features", "drop", "numeric", "decimal", "date_order")
 
 
 class MNAMRegressor(RegressorMixin, BaseEstimator):
@@ -43,8 +44,8 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
 
     X is a DataFrame with numbers, text, booleans, dates and gaps, or an array. The parameters are the
     command line's settings of the same names (docs/configuration.md), with `random_state` for `seed`.
-    `categorical`, `missing` and `time` are its `data.` options. `options` reaches any other setting by its
-    dotted key, as in `{"regularizer.dropout": 0.1}`.
+    `categorical`, `missing`, `time` and `exposure` are its `data.` options. `options` reaches any other
+    setting by its dotted key, as in `{"regularizer.dropout": 0.1}`.
     """
 
     def __init__(
@@ -58,6 +59,7 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
         predictor: str = _DEFAULT.predictor,
         random_state: int | np.random.RandomState | None = _DEFAULT.seed,
         *,
+        family: Any = _DEFAULT.family.name,
         spare_modes: int = _DEFAULT.spare_modes,
         gate_weight: float = _DEFAULT.gate_weight,
         learning_rate: float | str = _DEFAULT.learning_rate,
@@ -66,6 +68,7 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
         categorical: Any = (),
         missing: Any = (),
         time: str | None = None,
+        exposure: str | None = None,
         options: dict[str, Any] | None = None,
     ) -> None:
         self.model = model
@@ -84,6 +87,8 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
         self.categorical = categorical
         self.missing = missing
         self.time = time
+        self.exposure = exposure
+        self.family = family
         self.options = options
 
     def fit(
@@ -102,32 +107,32 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
         target = column_or_1d(check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"), warn=True)
         weights = _weights(sample_weight, len(frame))
         check_consistent_length(frame, target, weights, groups)
-        rows = np.flatnonzero(np.ones(len(frame)) if weights is None else weights)
-        if len(rows) < MIN_ROWS // 2:
-            raise InputError(f"Too few rows to learn from: n_samples={len(rows)}, with a weight above zero.")
-
-        schema, features, notes = prepare_features(
-            frame if len(rows) == len(frame) else frame.iloc[rows], data_settings
-        )
-        times, time_name = time_order(features, data_settings.time)
-        codes = None if groups is None else group_codes(pd.factorize(np.ravel(groups)[rows])[0])
-        name = str(getattr(y, "name", None) or "y")
+        weighty = np.flatnonzero(np.ones(len(frame)) if weights is None else weights)
+        features, rows, dropped = prepare_features(frame, data_settings, weighty)
+        times, time_name = time_order(features.frame, data_settings.time)
         data = Dataset(
-            features, target[rows], name, None if weights is None else weights[rows], codes, times, time_name
+            features.frame,
+            target[rows],
+            str(getattr(y, "name", None) or "y"),
+            weights=None if weights is None else weights[rows],
+            groups=None if groups is None else group_codes(pd.factorize(np.ravel(groups)[rows])[0]),
+            times=times,
+            time_name=time_name,
+            exposure_name=next((name for name, how in features.taken.items() if how == "exposure"), None),
         )
         with _single_precision():
             model = fit(data, settings).model
-        for note in model.notes:
+        for note in (*dropped, *model.notes):
             warnings.warn(note, stacklevel=2)
-        model = model.reading_as(schema, tuple(map(str, frame.columns)), data_settings)
-        return self._adopt(replace(model, notes=(*notes, *model.notes)))
+        model = model.reading_as(features.schema, tuple(map(str, frame.columns)), data_settings)
+        return self._adopt(replace(model, notes=(*dropped, *features.notes, *model.notes)))
 
     def predict(self, X: Any) -> np.ndarray:
         """The mean of each row's distribution."""
         features = self._features(X)
         return self.fitted_.mean(features)
 
-    def predict_distribution(self, X: Any) -> Mixture:
+    def predict_distribution(self, X: Any) -> Distribution:
         features = self._features(X)
         return self.fitted_.distribution(features)
 
@@ -177,6 +182,7 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
 
     def _adopt(self, model: Fitted) -> "MNAMRegressor":
         self.fitted_, self.n_modes_, self.notes_ = model, model.n_modes, model.notes
+        self.family_, self.link_ = model.target.family.name, model.target.family.link
         return self
 
     def _settings(self) -> tuple[FitSettings, DataSettings]:
@@ -188,7 +194,8 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
                 else check_random_state(self.random_state)
             )
             dotted["seed"] = rng.randint(2**31)
-        dotted |= {f"data.{name}": getattr(self, name) for name in ("categorical", "missing", "time")}
+        dotted |= {f"data.{name}": getattr(self, name) for name in _DATA_PARAMETERS}
+        dotted |= {f"family.{key}": value for key, value in _family_node(self.family).items()}
         nested: dict[str, Any] = {}
         for key, value in (dotted | (self.options or {})).items():
             node, _, leaf = key.rpartition(".")
@@ -220,17 +227,26 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
         features, notes = model.schema.read(frame, model.reading)
         for note in notes:
             warnings.warn(note, stacklevel=3)
+        if (exposure := model.encoder.exposure) and not (
+            has := rows_with_exposure(features, exposure.column)
+        ).all():
+            raise InputError(
+                f"The exposure '{exposure.column}' is missing in row {has.argmin() + 1:,}. Give every row one."
+            )
         return features
 
 
-def load(path: str | Path) -> MNAMRegressor:
-    """Open a model file, or the folder of `mnam fit`."""
-    model = load_model(path)
+def load(path: str | Path, family: Any = None) -> MNAMRegressor:
+    """Open a model file, or the folder of `mnam fit`. A `family` of your own must be named again."""
+    own = _family_node(family).get("_target_")
+    model = load_model(path, Plugin(own) if own else None)
     dotted, defaults = (_dotted(to_plain(settings)) for settings in (model.settings, _DEFAULT))
     parameters = {name: dotted.pop(key) for name, key in _SETTING_OF.items()}
+    name = dotted.pop("family.name")
+    parameters["family"] = dotted.pop("family._target_", name)
     options = {key: value for key, value in dotted.items() if value != defaults.get(key)}
     parameters["periodic"] = tuple(parameters["periodic"])
-    parameters |= {name: getattr(model.reading, name) for name in ("categorical", "missing", "time")}
+    parameters |= {name: getattr(model.reading, name) for name in _DATA_PARAMETERS}
     # The inputs of a model from the command line are only the columns that it kept.
     for name in ("numeric", "decimal", "date_order", *(() if model.table_columns else ("features", "drop"))):
         if value := getattr(model.reading, name):
@@ -251,6 +267,15 @@ def _single_precision() -> Iterator[None]:
         yield
     finally:
         torch.set_default_dtype(users)
+
+
+def _family_node(family: Any) -> dict[str, Any]:
+    """From a name, from a class or the dotted path of one, or from the node itself."""
+    if isinstance(family, type):
+        return {"_target_": f"{family.__module__}:{family.__qualname__}"}
+    if isinstance(family, dict):
+        return family
+    return {"_target_" if isinstance(family, str) and {".", ":"} & set(family) else "name": family}
 
 
 def _dotted(plain: dict[str, Any]) -> dict[str, Any]:

@@ -121,11 +121,11 @@ def _subgroup(view: View, where: Subgroup) -> tuple[str, np.ndarray]:
     given = Schema(tuple(column for column in schema.columns if column.name in values))
     features = given.apply(pd.DataFrame([values]))
     for index, term in enumerate(view.model.encoder.terms):
-        if term.column in values:
-            positions[index] = term.positions(term.values(features))[0]
-            if positions[index] > term.missing_row:
+        if term.axis.column in values:
+            positions[index] = term.axis.positions(term.axis.values(features))[0]
+            if positions[index] > term.axis.missing_row:
                 raise InputError(
-                    f"'{term.name}' has no level '{values[term.column]}'. It has {listing(term.levels)}."
+                    f"'{term.name}' has no level '{values[term.axis.column]}'. It has {listing(term.axis.levels)}."
                 )
     texts = (f"{name} = {f'{x:.4g}' if isinstance(x, float) else x}" for name, x in values.items())
     return ", ".join(texts) or "a typical row", positions

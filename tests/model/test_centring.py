@@ -7,7 +7,7 @@ from mnam.columns.dataset import Dataset
 from mnam.model.centring import centred, with_neutral_rows
 from mnam.model.gates import AdditiveGate
 from mnam.model.tables import Tables
-from mnam.terms.encoder import learn_encoder
+from mnam.terms.learning import learn_encoder
 from mnam.terms.placement import Placement
 
 FEATURES = pd.DataFrame({"x": [0.0, 1, 1, 5, np.nan], "c": pd.Categorical([*"aaabb"])})

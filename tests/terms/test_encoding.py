@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from mnam.columns.dataset import Dataset
 from mnam.config.settings import Season
 from mnam.errors import InputError
-from mnam.terms.encoder import learn_encoder
+from mnam.terms.learning import learn_encoder
 
 
 def learn(max_knots=8, seasons=(), **columns):

@@ -23,8 +23,9 @@ from omegaconf.errors import OmegaConfBaseException
 from mnam.config.arguments import escaped, protect, unquoted
 from mnam.config.plain import from_plain, to_plain, unknown_key
 from mnam.config.settings import RunSettings
+from mnam.config.upgrade import FORMAT_1_FAMILY, upgraded_config
 from mnam.errors import InputError, suggest
-from mnam.runs.folder import dated_folder
+from mnam.runs.folder import Run, dated_folder
 from mnam.sweeps.composing import settings_of, swapped
 
 _PACKAGE = Path(__file__).parents[1]
@@ -95,6 +96,10 @@ def _full_errors() -> Iterator[None]:
 def _base_config(given: dict[str, str]) -> dict[str, Any]:
     """The defaults, or a saved config less the nodes that the command line chooses afresh."""
     defaults = to_plain(RunSettings())
+    is_continued = "out" in given and given.get("overwrite", "").lower() != "true"
+    if is_continued and Run(Path(given["out"]).expanduser()).format == 1:
+        # The command that began this folder's work continues it, with the model that it meant then.
+        defaults["family"] = dict(FORMAT_1_FAMILY)
     if "config" not in given:
         return defaults
     path = Path(given["config"]).expanduser()
@@ -104,7 +109,7 @@ def _base_config(given: dict[str, str]) -> dict[str, Any]:
         saved = None
     if not isinstance(saved, dict):
         raise InputError(f"config='{path}' is not a YAML file of settings.")
-    saved = to_plain(from_plain(RunSettings, saved))
+    saved = to_plain(from_plain(RunSettings, upgraded_config(saved)))
     return saved | {key: defaults[key] for key in ("out", "overwrite", *given) if key in defaults}
 
 

@@ -5,7 +5,7 @@ from mnam.config.settings import RunSettings
 from mnam.errors import InputError
 from mnam.evaluation import splits
 from mnam.evaluation.results import Results
-from mnam.fitted.file import FILE_NAME, load_model, require_savable, save_model
+from mnam.fitted.file import FILE_NAME, load_model, require_savable, save_model, saved_model
 from mnam.fitting.fit import check, fit
 from mnam.io.console import progress_bar, say
 from mnam.runs.folder import claim, fingerprint
@@ -24,12 +24,15 @@ def run(settings: RunSettings) -> None:
     if settings.report or settings.by is not None:
         scored = [splits.folds(table.dataset, settings.folds, settings.seed)[number]]
     with claim("fit", settings, data_hash) as folder:
-        if not folder.has(FILE_NAME):
+        if not (model := saved_model(folder.path, settings.family.plugin)):
+            if folder.has(FILE_NAME):
+                say("The saved model is damaged, and is fitted again.")
             with progress_bar("All rows") as progress:
                 result = fit(table.dataset, settings, progress)
             save_model(result.model.of_table(table, settings.data), folder.path)
             say(f"Fitted all rows in {result.seconds:.1f} s.")
-        model = load_model(folder.path)
+            model = load_model(folder.path, settings.family.plugin)
+        say(f"The family is {model.target.described()}.")
         for note in model.notes:
             say(note)
         for _, test in scored:

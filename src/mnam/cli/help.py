@@ -20,11 +20,13 @@ Your own table (CSV, TSV, Parquet or Excel):
   data.missing=-999                    Codes for a missing value
   data.header=false  data.sheet=NAME   A file without a header has columns c0, c1, ...
   data.weight=  data.id=               A column of row weights; one to copy into the results
+  data.exposure=                       For counts and amounts: a column that the mean is proportional to
   data.group=  data.time=              Keep a group's rows together, or rows in time order, when testing
 Or a named one: data=california, synthetic, fico, bike, mimic, acs_income, acs_travel, ...
 
 The model (default first):
-  model=mnam|pnam|nam                  Several modes, one Gaussian, or the mean alone
+  model=mnam|pnam|nam                  Several modes, one mode, or the mean alone
+  family=auto|gaussian|lognormal       A mode's distribution. For counts, poisson or negative_binomial
   k=auto|NUMBER                        How many modes
   predictor=glassbox|ensemble          One readable model, or the pool of members=20 that it imitates
   regularizer=default|concurvity       The second stops correlated features from cancelling each other
@@ -89,7 +91,7 @@ Compare the runs in one or more folders. Runs that differ only in seed are poole
 
   mnam table runs/grid against=model=nam
 
-  metrics=mae,rmse,nll,crps,coverage90   Also mode_mae, likelihood, emd and concurvity
+  metrics=mae,rmse,nll,crps,coverage90   Also balance, deviance, mode_mae, likelihood, emd and concurvity
   against=ROW                            Test each row against this one, named by words of its label
   predictor=glassbox|ensemble            Whose scores (default: the glass box, where a run has one)
   fold=0                                 One fold only: the fair comparison with a search's winner

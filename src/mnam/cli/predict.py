@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from mnam.columns.prepare import id_column, known_target
+from mnam.columns.prepare import id_column, known_target, rows_with_exposure
 from mnam.config.settings import DataSettings, RunSettings
 from mnam.datasets.named import load_frame
 from mnam.errors import InputError
@@ -15,7 +15,7 @@ from mnam.fitted.file import load_model
 from mnam.fitted.model import Fitted
 from mnam.fitted.predictions import in_input_order, posterior_columns, prediction_columns
 from mnam.io.console import say
-from mnam.io.names import Header, counted
+from mnam.io.names import Header, counted, fold
 from mnam.io.writing import write_csv
 from mnam.runs.folder import claim, fingerprint
 
@@ -23,7 +23,7 @@ from mnam.runs.folder import claim, fingerprint
 def run(settings: RunSettings) -> None:
     if not settings.run:
         raise InputError("Say which model to use: run=FOLDER, the out folder of `mnam fit`, or a model file.")
-    model = load_model(settings.run)
+    model = load_model(settings.run, settings.family.plugin)
     if settings.predictor == "ensemble":
         model = model.as_ensemble()
     if settings.explain:
@@ -42,16 +42,35 @@ def run(settings: RunSettings) -> None:
         say(note)
 
     tables = model.predictors[model.predictor].values.numpy().tobytes()
-    identity = fingerprint(features, ids, target, tables, repr((model.target, model.encoder)).encode())
+    identity = fingerprint(features, ids, target, tables, model.identity.encode())
+    rows = _predictable(model, features, data)
+    features, target = features.iloc[rows], None if target is None else target[rows]
     with claim("predict", settings, identity) as folder:
-        results = _predictions(model, features, target, settings)
+        results = _predictions(model, features, target, settings).set_axis(rows)
         write_csv(in_input_order(results, len(frame), ids), folder.path / "predictions.csv")
         if settings.explain:
-            write_csv(explain(model, features), folder.path / "explanations.csv")
+            parts = explain(model, features)
+            write_csv(parts.assign(row=rows[parts["row"]]), folder.path / "explanations.csv")
     if flagged := int((results["flags"] != "").sum()):
         say(f"Flagged {counted(flagged, 'row')} with values that are new to the model: see 'flags'.")
         say("Their intervals do not allow for that, and may be far too narrow.")
-    say(f"Predicted {counted(len(frame), 'row')} into {folder.path / 'predictions.csv'}")
+    say(f"Predicted {counted(len(rows), 'row')} into {folder.path / 'predictions.csv'}")
+
+
+def _predictable(model: Fitted, features: pd.DataFrame, data: DataSettings) -> np.ndarray:
+    """The rows that have an exposure, if the model needs one."""
+    name = model.encoder.exposure and model.encoder.exposure.column
+    if data.exposure and fold(data.exposure) != fold(name or ""):
+        fitted = f"takes its exposure from the column '{name}'" if name else "was fitted without an exposure"
+        raise InputError(f"This model {fitted}, so data.exposure='{data.exposure}' cannot apply.")
+    if not name:
+        return np.arange(len(features))
+    if not (has := rows_with_exposure(features, name)).all():
+        say(
+            f"Left {counted(int((~has).sum()), 'row')} empty whose exposure '{name}' is missing, "
+            f"first row {has.argmin() + 1:,}."
+        )
+    return np.flatnonzero(has)
 
 
 def _read(data: DataSettings, model: Fitted) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from mnam.evaluation.folds import Fold, run_fold
 from mnam.evaluation.results import Results
 from mnam.evaluation.splits import featured_fold
 from mnam.explain.curves import curves
-from mnam.fitted.file import FILE_NAME, can_save, load_model, save_model
+from mnam.fitted.file import FILE_NAME, can_save, save_model, saved_model
 from mnam.io.console import number, progress_bar, say, show_metrics, show_table
 from mnam.io.writing import write_csv
 from mnam.report.pages import write_pages
@@ -27,16 +27,17 @@ def fold_in(
 ) -> Fold:
     """Read the fold back if it was finished, and otherwise run it. Its facts are written last."""
     folder = Run(run.path / "folds" / str(index))
-    if folder.has("fold.json"):
+    model = saved_model(folder.path, settings.family.plugin)
+    if folder.has("fold.json") and (model or not folder.has(FILE_NAME)):
         frames = {name: pd.read_parquet(folder.path / f"{name}.parquet") for name in _FRAMES}
+        if "pit_below" not in (scores := frames["scores"]):
+            # In format 1, no value had a probability of its own.
+            scores["pit_below"] = scores["pit"]
         say(f"Fold {index}: already done.")
-        return Fold(
-            folder.read("fold.json"),
-            **frames,
-            model=load_model(folder.path) if folder.has(FILE_NAME) else None,
-        )
+        return Fold(folder.read("fold.json"), **frames, model=model)
     with progress_bar(f"Fold {index}") as progress:
         fold = run_fold(table, split, settings, progress)
+    family = fold.model.target.described() if fold.model else fold.facts["chosen"]["family"]
     if index != featured_fold(table.dataset, settings.folds):
         fold = replace(fold, model=None)
     folder.path.mkdir(parents=True, exist_ok=True)
@@ -46,7 +47,8 @@ def fold_in(
         save_model(fold.model, folder.path)
     folder.write("fold.json", fold.facts)
     crps = list(fold.facts["metrics"].values())[-1]["crps"]
-    say(f"Fold {index}: CRPS {number(crps, 4)}, fitted in {fold.facts['fit_seconds']:.1f} s.")
+    seconds = fold.facts["fit_seconds"]
+    say(f"Fold {index}: CRPS {number(crps, 4)}, fitted in {seconds:.1f} s. The family is {family}.")
     return fold
 
 

@@ -9,12 +9,12 @@ from pydantic import BeforeValidator, Field
 
 from mnam.config.arguments import options_and_words
 from mnam.config.plain import from_plain
+from mnam.config.settings import Metric
 from mnam.errors import InputError
 
 if TYPE_CHECKING:
     from mnam.runs.comparison_formats import Comparison
 
-Metric = Literal["mae", "rmse", "mode_mae", "nll", "likelihood", "crps", "emd", "coverage90", "concurvity"]
 FORMATS = {".md": "markdown", ".tex": "latex", ".csv": "csv"}
 
 

@@ -12,7 +12,8 @@ class Dataset:
 
     Each feature is float64 (NaN is missing), `category` with text labels, or timezone-free `datetime64`.
     `groups` holds whole-number codes, and `times` numbers that order the rows. `time_name` is the
-    feature, if any, that `times` came from.
+    feature, if any, that `times` came from. `exposure_name` is the feature, if any, that the mean is
+    proportional to. It is above zero, and gets no term.
     """
 
     features: pd.DataFrame
@@ -22,6 +23,7 @@ class Dataset:
     groups: np.ndarray | None = None
     times: np.ndarray | None = None
     time_name: str | None = None
+    exposure_name: str | None = None
 
     def __len__(self) -> int:
         return len(self.target)
@@ -36,3 +38,8 @@ class Dataset:
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
         )
+
+
+def at_most(rows: np.ndarray, most: int) -> np.ndarray:
+    """These rows, or a random part of them in order. A stride could follow a cycle in the table."""
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))

@@ -1,13 +1,13 @@
 """From a user's table to a `Dataset`, with an account of what was done to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from mnam.columns.cells import Cells
 from mnam.columns.dataset import Dataset
-from mnam.columns.features import choose_features, group_hint
+from mnam.columns.features import Features, choose_features, group_hint
 from mnam.columns.kinds import Typed, refuse_infinity, type_column
 from mnam.columns.schema import Schema
 from mnam.columns.spelling import Spelling
@@ -42,7 +42,9 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
     cells = {role: Cells(header[name], settings.missing) for role, name in names.items()}
 
     needed: dict[str, Typed] = {
-        role: _numbers(cells[role], role, spelling) for role in ("target", "weight") if role in cells
+        role: _numbers(cells[role], role, spelling)
+        for role in ("target", "weight", "exposure")
+        if role in cells
     }
     if "time" in cells:
         needed["time"] = _times(cells["time"], spelling)
@@ -63,6 +65,8 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
             "Add columns, or name the ones to use in data.features."
         )
 
+    if "exposure" in needed:
+        features = _with_exposure(features, needed["exposure"], rows, header)
     ids = id_column(frame, names["id"]) if "id" in names else None
     is_repeated = ids is not None and not settings.group and ids.iloc[rows].dropna().duplicated().any()
     hints = [group_hint(names["id"])] if is_repeated else []
@@ -74,6 +78,7 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
         groups=_groups(cells["group"], spelling, rows) if "group" in cells else None,
         times=_as_numbers(needed["time"].values[rows]) if "time" in needed else None,
         time_name=names["time"] if names.get("time") in features.schema.names else None,
+        exposure_name=names.get("exposure"),
     )
     return Prepared(
         dataset,
@@ -88,14 +93,34 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
 
 
 def prepare_features(
-    frame: pd.DataFrame, settings: DataSettings
-) -> tuple[Schema, pd.DataFrame, tuple[str, ...]]:
-    """The schema, typed features and notes of a table that holds only features. There may be none left."""
-    features = choose_features(Header(frame), settings, Spelling(frame, settings), roles={})
+    frame: pd.DataFrame, settings: DataSettings, rows: np.ndarray
+) -> tuple[Features, np.ndarray, list[str]]:
+    """The typed features of a table that holds no target, on those of these rows that have an exposure.
+
+    Also gives those rows, and a note on any others. There may be no feature left.
+    """
+    header, spelling, roles = Header(frame), Spelling(frame, settings), {}
+    dropped: list[str] = []
+    if settings.exposure is not None:
+        roles = {(name := header.resolve(settings.exposure, "exposure")): "exposure"}
+        exposure = _numbers(Cells(header[name], settings.missing), "exposure", spelling)
+        exposed, dropped = _usable_rows({"exposure": exposure}, MIN_ROWS // 2)
+        rows = np.intersect1d(rows, exposed)
+    if len(rows) < MIN_ROWS // 2:
+        raise InputError(f"Too few rows to learn from: n_samples={len(rows)}, with a weight above zero.")
+    features = choose_features(header, settings, spelling, roles, None if len(rows) == len(frame) else rows)
+    features = _with_exposure(features, exposure, rows, header) if roles else features
     left_out = [
         f"Column '{name}' was {how}." for name, how in features.taken.items() if name not in features.frame
     ]
-    return features.schema, features.frame, (*left_out, *features.notes)
+    return replace(features, notes=(*left_out, *features.notes)), rows, dropped
+
+
+def rows_with_exposure(features: pd.DataFrame, name: str) -> np.ndarray:
+    """Which typed rows to predict have an exposure. One of 0 is fine here: nothing can happen."""
+    exposure = features[name].to_numpy()
+    _refuse_negative(exposure, "exposure", name)
+    return ~np.isnan(exposure)
 
 
 def time_order(features: pd.DataFrame, time: str | None) -> tuple[np.ndarray | None, str | None]:
@@ -131,7 +156,7 @@ def _role_columns(header: Header, settings: DataSettings) -> dict[str, str]:
         raise InputError(f"Set data.target to the column to predict, one of {listing(header.names, 12)}.")
     names = {
         role: header.resolve(name, f"data.{role}")
-        for role in ("target", "weight", "group", "time", "id")
+        for role in ("target", "weight", "group", "time", "exposure", "id")
         if (name := getattr(settings, role)) is not None
     }
     others = [(role, name) for role, name in names.items() if role != "target"]
@@ -139,6 +164,8 @@ def _role_columns(header: Header, settings: DataSettings) -> dict[str, str]:
     for option, name in others:
         if name == names["target"]:
             raise InputError(f"The target '{name}' cannot also be in data.{option}. Take it out of there.")
+        if name == names.get("exposure") and option in ("time", "id"):
+            raise InputError(f"The exposure '{name}' cannot also be data.{option}.")
     return names
 
 
@@ -166,11 +193,24 @@ def _numbers(cells: Cells, role: str, spelling: Spelling) -> Typed:
             f"Set data.{role} to a column of numbers."
         )
     refuse_infinity(typed)
-    if role == "weight" and (negative := typed.values < 0).any():
-        raise InputError(
-            f"The weight '{cells.name}' is negative in row {negative.argmax() + 1:,}. Use 0 or more."
-        )
+    if role != "target":
+        _refuse_negative(typed.values, role, cells.name)
     return typed
+
+
+def _refuse_negative(values: np.ndarray, role: str, name: str) -> None:
+    if (negative := values < 0).any():
+        raise InputError(f"The {role} '{name}' is negative in row {negative.argmax() + 1:,}. Use 0 or more.")
+
+
+def _with_exposure(features: Features, exposure: Typed, rows: np.ndarray, header: Header) -> Features:
+    """It travels with the features, since every row to predict needs one too."""
+    columns = sorted(
+        (*features.schema.columns, exposure.column), key=lambda own: header.names.index(own.name)
+    )
+    frame = features.frame.copy(deep=False)
+    frame[exposure.column.name] = exposure.values[rows]
+    return replace(features, schema=Schema(tuple(columns)), frame=frame)
 
 
 def _times(cells: Cells, spelling: Spelling) -> Typed:
@@ -193,14 +233,14 @@ def _groups(cells: Cells, spelling: Spelling, rows: np.ndarray) -> np.ndarray:
     return group_codes(type_column(cells, spelling, "category").values.codes[rows])
 
 
-def _usable_rows(needed: dict[str, Typed]) -> tuple[np.ndarray, list[str]]:
+def _usable_rows(needed: dict[str, Typed], fewest: int = MIN_ROWS) -> tuple[np.ndarray, list[str]]:
     """The rows that have a value in every needed column, and why the others were dropped."""
-    keep = np.ones(len(needed["target"].values), dtype=bool)
+    keep = np.ones(len(next(iter(needed.values())).values), dtype=bool)
     notes = []
     for role, typed in needed.items():
         lacking = keep & pd.isna(typed.values)
         why = "missing"
-        if role == "weight":
+        if role in ("weight", "exposure"):
             lacking, why = lacking | (keep & (typed.values == 0)), "missing or 0"
         if lacking.any():
             strays = f" or unreadable ({listing(typed.strays, 3)})" if typed.strays else ""
@@ -209,9 +249,7 @@ def _usable_rows(needed: dict[str, Typed]) -> tuple[np.ndarray, list[str]]:
                 f"is {why}{strays}, first row {lacking.argmax() + 1:,}."
             )
         keep &= ~lacking
-    if keep.sum() < MIN_ROWS:
+    if keep.sum() < fewest:
         usable = counted(int(keep.sum()), "usable row")
-        raise InputError(
-            " ".join([f"Too few rows: {usable}, and a model needs at least {MIN_ROWS}.", *notes])
-        )
+        raise InputError(" ".join([f"Too few rows: {usable}, and a model needs at least {fewest}.", *notes]))
     return np.flatnonzero(keep), notes

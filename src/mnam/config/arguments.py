@@ -7,7 +7,18 @@ TEXT_KEYS = {
     *("out", "run", "by", "config", "logger.project", "logger.entity", "logger.group"),
     *(
         f"data.{key}"
-        for key in ("path", "target", "sheet", "weight", "group", "time", "id", "separator", "encoding")
+        for key in (
+            "path",
+            "target",
+            "sheet",
+            "weight",
+            "group",
+            "time",
+            "exposure",
+            "id",
+            "separator",
+            "encoding",
+        )
     ),
 }
 LIST_KEYS = {

@@ -1,7 +1,7 @@
 """Every setting and its default. The command line and the estimator both start from these."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
@@ -11,6 +11,21 @@ from mnam.errors import InputError
 AUTO_BASE_MODES = 6
 MAX_MODES = 32
 MAX_MEMBERS = 200
+
+Metric = Literal[
+    "mae",
+    "rmse",
+    "mode_mae",
+    "nll",
+    "likelihood",
+    "crps",
+    "emd",
+    "coverage90",
+    "balance",
+    "deviance",
+    "concurvity",
+]
+METRICS = get_args(Metric)
 
 
 def _as_list(value: Any) -> Any:
@@ -51,6 +66,7 @@ class DataSettings:
     weight: str | None = None
     group: str | None = None
     time: str | None = None
+    exposure: str | None = None
     id: str | None = None
     rows: Count | None = None
     plugin: Plugin | None = None
@@ -72,6 +88,33 @@ class ModelSettings:
     @property
     def is_baseline(self) -> bool:
         return self.plugin is not None or self.name not in ("mnam", "pnam", "nam")
+
+    @property
+    def is_mixture(self) -> bool:
+        return self.plugin is None and self.name == "mnam"
+
+    @property
+    def is_mean_only(self) -> bool:
+        """Whether features move only the mean, and the members predict by their average, not their pool."""
+        return self.name == "nam" or self.is_baseline
+
+
+@dataclass(frozen=True)
+class FamilySettings:
+    """The distribution of the target within a mode.
+
+    With `exact`, piles, bounds and whole numbers are modelled as what they are. With `balance`, the
+    predicted total of the training rows is the actual one.
+    """
+
+    name: Literal["auto", "gaussian", "lognormal", "poisson", "negative_binomial"] = "auto"
+    exact: bool = True
+    balance: bool = True
+    plugin: Plugin | None = None
+
+    @property
+    def is_auto(self) -> bool:
+        return self.plugin is None and self.name == "auto"
 
 
 @dataclass(frozen=True)
@@ -151,6 +194,7 @@ class FitSettings:
     """All that decides which model a table gives."""
 
     model: ModelSettings = ModelSettings()
+    family: FamilySettings = FamilySettings()
     k: Annotated[int, Field(ge=1, le=MAX_MODES)] | Auto = "auto"
     spare_modes: Annotated[int, Field(ge=0, le=MAX_MODES)] = 2
     algorithm: Literal["st", "ht"] = "st"
@@ -169,9 +213,14 @@ class FitSettings:
     @property
     def final_modes(self) -> int | None:
         """How many modes a member ends with, or None when that is left to the data."""
-        if self.model.name != "mnam":
+        if not self.model.is_mixture:
             return 1
         return None if self.k == "auto" else self.k
+
+    @property
+    def gate_in_use(self) -> GateSettings:
+        """NAM and pNAM need a gate only for a mass at zero, and then its curves must average."""
+        return self.gate if self.model.is_mixture else GateSettings()
 
     @property
     def starting_modes(self) -> int:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from mnam.evaluation.reliability import is_covered
 from mnam.evaluation.results import Results
 
 MOST_LEVELS = 50
@@ -34,7 +35,7 @@ def _held_out_line(scores: pd.DataFrame) -> pd.Series:
     spread = (
         np.sqrt(((weights * (scores["error"] - bias)) ** 2).sum() * rows / (rows - 1)) if rows > 1 else np.nan
     )
-    coverage = weights @ scores["pit"].between(0.05, 0.95)
+    coverage = weights @ is_covered(scores)
     return pd.Series(
         {
             "rows": rows,

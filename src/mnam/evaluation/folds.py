@@ -1,6 +1,8 @@
 """Fitting and scoring one fold."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,8 +12,10 @@ from mnam.columns.dataset import Dataset
 from mnam.columns.prepare import Prepared
 from mnam.config.settings import RunSettings
 from mnam.evaluation.baselines import fit_baseline
-from mnam.evaluation.metrics import Scorer
+from mnam.evaluation.metrics import Scorer, deviance_power
 from mnam.explain.concurvity import held_out_concurvity
+from mnam.families.distribution import Distribution
+from mnam.families.target import Target
 from mnam.fitted.model import Fitted
 from mnam.fitted.predictions import posterior_columns, prediction_columns
 from mnam.fitting.fit import fit
@@ -37,23 +41,25 @@ def run_fold(
 ) -> Fold:
     """Everything is learnt from the split's training rows, and scored on its test rows."""
     training, test = (table.dataset.take(rows) for rows in split)
-    whole = bool((training.target % 1 == 0).all())
     rows = table.rows[split[1]]
     if settings.model.is_baseline:
-        baseline = fit_baseline(training, settings.model, settings.seed)
-        metrics, *frames = _assess(baseline.blocks(test.features), test, settings, whole, "ensemble", True)
+        baseline = fit_baseline(training, settings)
+        assess = partial(_assess, test, table, baseline.target, settings)
+        metrics, *frames = assess(baseline.blocks(test.features), "ensemble", True)
         facts = {
             "metrics": {"ensemble": metrics},
             "fit_seconds": baseline.seconds,
             "out_of_bag": baseline.validation,
+            "chosen": {"family": baseline.target.family.name},
+            "notes": [],
         }
-        return Fold(facts | {"chosen": {}, "notes": []}, *(frame.set_axis(rows) for frame in frames))
+        return Fold(facts, *(frame.set_axis(rows) for frame in frames))
 
     result = fit(training, settings, progress)
     model, by_predictor = result.model.of_table(table, settings.data), {}
+    assess = partial(_assess, test, table, model.target, settings)
     for name in model.predictors:
-        blocks = model.blocks(test.features, name)
-        metrics, *found = _assess(blocks, test, settings, whole, name, name == model.predictor)
+        metrics, *found = assess(model.blocks(test.features, name), name, name == model.predictor)
         by_predictor[name] = metrics | {"concurvity": held_out_concurvity(model, name, test)}
         if name == model.predictor:
             predictions, scores = found
@@ -64,15 +70,22 @@ def run_fold(
 
 
 def _assess(
-    blocks: Any, test: Dataset, settings: RunSettings, whole: bool, predictor: str, with_predictions: bool
+    test: Dataset,
+    table: Prepared,
+    target: Target,
+    settings: RunSettings,
+    blocks: Iterable[Distribution],
+    predictor: str,
+    with_predictions: bool,
 ) -> tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]:
     """The metrics, the rows' predictions if they are wanted, and the rows' scores."""
-    scorer = Scorer(test.target, test.weights, settings.model.is_baseline or settings.model.name == "nam")
+    power = deviance_power(target.family, table.dataset.target)
+    scorer = Scorer(test.target, test.weights, settings.model.is_mean_only, power)
     frames, start, with_modes = [pd.DataFrame()], 0, predictor == "glassbox"
     for block in blocks:
         scorer.add(block)
         if with_predictions:
-            frame = prediction_columns(block, settings.quantiles, settings.above, whole, with_modes)
+            frame = prediction_columns(block, settings.quantiles, settings.above, target.whole, with_modes)
             y = test.target[start : (start := start + len(block))]
             frames.append(frame.join(posterior_columns(block, y)) if with_modes else frame)
     return scorer.summary(), pd.concat(frames, ignore_index=True), scorer.rows().assign(weight=scorer.weights)

@@ -11,9 +11,11 @@ from mnam.columns.prepare import Prepared
 from mnam.config.settings import RunSettings
 from mnam.evaluation.folds import Fold
 from mnam.evaluation.metrics import over_folds
+from mnam.evaluation.reliability import share_inside
 from mnam.evaluation.splits import featured_fold
 from mnam.fitted.model import Fitted
 from mnam.fitted.predictions import in_input_order
+from mnam.io.names import counted
 
 
 @dataclass(frozen=True)
@@ -53,16 +55,25 @@ class Results:
             "fold_rows": [[len(rows) for rows in split] for split in self.splits],
             **{key: [own[key] for own in facts] for key in ("out_of_bag", "chosen")},
             "notes": [f"Fold {n}: {note}" for n, fold in self.numbered for note in fold.facts["notes"]]
-            + self._coverage_notes(),
+            + self._coverage_notes()
+            + self._impossible_notes(),
         }
 
     def _coverage_notes(self) -> list[str]:
         """Only a shortfall well beyond chance is worth a word."""
-        covered = np.average(self.scores["pit"].between(0.05, 0.95), weights=self.scores["weight"])
+        covered = share_inside(self.scores, 0.9)
         if covered >= min(0.85, 0.9 - 3 * (0.9 * 0.1 / len(self.scores)) ** 0.5):
             return []
         rows = "later" if self.settings.data.time else "held-out"
         return [f"The 90% intervals held only {covered:.0%} of {rows} rows, so they are too narrow."]
+
+    def _impossible_notes(self) -> list[str]:
+        if not len(rows := self.scores.index[np.isinf(self.scores["nll"])]):
+            return []
+        return [
+            f"There is no NLL, as {counted(len(rows), 'held-out row')} had a value unlike any in training, "
+            f"such as {self.held_out['y'][rows[0]]:.10g}, to which the model gives no probability."
+        ]
 
     @cached_property
     def held_out(self) -> pd.DataFrame:
@@ -79,7 +90,7 @@ class Results:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """`error` (mean - y), `mode_mae`, `nll`, `crps`, `pit` and `weight` for each row of `held_out`."""
+        """The columns of `Scorer.rows`, and `weight`, for each row of `held_out`."""
         return pd.concat([fold.scores for fold in self.folds]).sort_index()
 
     def predictions(self) -> pd.DataFrame:

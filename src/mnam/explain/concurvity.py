@@ -21,12 +21,11 @@ def held_out_concurvity(model: Fitted, predictor: str, data: Dataset) -> float |
         return None
     terms = torch.linspace(0, n_terms - 1, min(n_terms, MOST_TERMS)).long()
     data = data.take(np.arange(0, len(data), len(data) * len(terms) * tables.k // MOST_CELLS + 1))
-    positions = torch.from_numpy(model.encoder.encode(data.features))
-    rows = Placement.of(positions, model.encoder)
+    rows = Placement.of_features(data.features, model.encoder)
     served = tables.modes(rows).posterior(torch.from_numpy(model.target.standardise(data.target)))
     if data.weights is not None:
         served = served * torch.tensor(data.weights / data.weights.mean()).float()
-    by_term, means = rows.by_term()[:, terms], tables.parts()[0]
+    by_term, means = rows.by_term()[:, terms], tables.columns["mean"]
     pairs = zip(means.split(1, dim=1), served.split(1), strict=True)
     return float(torch.cat([concurvity(contributions(own, by_term), w) for own, w in pairs]).mean())
 
@@ -39,7 +38,7 @@ def correlation_tables(model: Fitted) -> tuple[pd.DataFrame, pd.DataFrame]:
     findings = model.readable()[1]
     terms = [model.encoder.terms[index] for index in findings.compared]
     names = [term.name for term in terms]
-    unranked = np.array([term.kind == "category" and len(term.levels) != 2 for term in terms], dtype=bool)
+    unranked = np.array([not term.axis.is_ordered for term in terms], dtype=bool)
     features = np.where(unranked[:, None] | unranked, np.nan, findings.feature_correlation)
     return pd.DataFrame(features, names, names), pd.DataFrame(findings.contribution_correlation, names, names)
 

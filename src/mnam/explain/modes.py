@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from mnam.explain.curves import values_in_units
+from mnam.explain.curves import mixture_of, values_in_units
 from mnam.fitted.model import Fitted
 from mnam.terms.encoder import Encoder
 from mnam.terms.term import Term
@@ -38,13 +38,16 @@ def modes(model: Fitted) -> pd.DataFrame:
     found it, and `overlap` its largest with another mode. `selected_by` says where it is most common.
     """
     findings, values = model.readable()[1], values_in_units(model)
-    variance = (values[..., 1] * findings.support).sum(axis=0) / findings.support[0].clip(min=1e-9)
+    sums = values[:1].copy()
+    sums[..., 1] = (values[..., 1] * findings.support).sum(axis=0) / findings.support[0].clip(min=1e-9)
+    sums[..., 1] = sums[..., 1].clip(min=values[0, :, 1])
+    typical = mixture_of(model, sums)
     return pd.DataFrame(
         {
             "mode": range(model.n_modes),
             "share": findings.shares.astype(float),
-            "mean": values[0, :, 0],
-            "std": np.sqrt(variance),
+            "mean": typical.means.flatten().numpy(),
+            "std": typical.variances.flatten().sqrt().numpy(),
             "group": groups(model),
             "overlap": (findings.overlap * (1 - np.eye(model.n_modes))).max(axis=1),
             "agreement": findings.agreement.astype(float),
@@ -98,8 +101,8 @@ def conditions(encoder: Encoder, own: np.ndarray, total: np.ndarray) -> pd.DataF
 
 def _best_condition(term: Term, own: np.ndarray, total: np.ndarray) -> tuple[str, float, float, float]:
     """The best of: a number below or above a knot, the few levels where the rows are commonest, a gap."""
-    n, share = term.missing_row, own.sum() / total.sum()
-    if term.kind == "category":
+    n, share = term.axis.missing_row, own.sum() / total.sum()
+    if term.axis.kind == "category":
         order = np.argsort(-(own[:n] - share * total[:n]))[:4]
         sums = np.stack([own[order].cumsum(), total[order].cumsum()])
     else:
@@ -110,20 +113,16 @@ def _best_condition(term: Term, own: np.ndarray, total: np.ndarray) -> tuple[str
     part = rows / total.sum()
     strength = (inside - outside).clip(min=0) ** 2 * part * (1 - part) / max(share * (1 - share), 1e-9)
     # A trend's rows are shared between the two ends of its span, so its counts locate nothing.
-    strength *= term.kind != "trend"
+    strength *= term.axis.kind != "trend"
     best = int(strength.argmax())
     if best == len(strength) - 1:
         text = "missing"
-    elif term.kind == "category":
-        text = " or ".join(term.levels[level] for level in order[: best + 1])
+    elif term.axis.kind == "category":
+        text = " or ".join(term.axis.levels[level] for level in order[: best + 1])
     else:
-        text = f"{'at most' if best < n else 'over'} {number_label(term.knots[best % n], is_date(term))}"
+        knot = number_label(term.axis.knots[best % n], term.axis.is_date)
+        text = f"{'at most' if best < n else 'over'} {knot}"
     return f"{term.name} is {text}", inside[best], outside[best], strength[best]
-
-
-def is_date(term: Term) -> bool:
-    """Whether the term's knots are moments, in hours since 1970."""
-    return term.part == "date" and term.kind != "phase"
 
 
 def number_label(x: float, as_date: bool = False) -> str:

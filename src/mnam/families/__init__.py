@@ -1,1 +1,5 @@
 """One file per likelihood, and the one mixture."""
+
+from mnam.families.family import Family
+
+__all__ = ["Family"]

@@ -11,9 +11,8 @@ from mnam.columns.prepare import Prepared
 from mnam.columns.schema import Schema
 from mnam.config.settings import DataSettings, FitSettings
 from mnam.errors import InputError
-from mnam.families.distribution import Mixture
-from mnam.families.mixture import Modes
-from mnam.families.target import TargetScale
+from mnam.families.distribution import Distribution
+from mnam.families.target import Target
 from mnam.model.tables import Tables
 from mnam.terms.encoder import Encoder
 from mnam.terms.placement import Placement
@@ -21,7 +20,7 @@ from mnam.terms.placement import Placement
 BLOCK_CELLS = 2**21
 READING_OPTIONS = (
     *("header", "sheet", "separator", "encoding", "decimal", "date_order", "missing"),
-    *("features", "drop", "categorical", "numeric", "time", "id"),
+    *("features", "drop", "categorical", "numeric", "time", "exposure", "id"),
 )
 """The data settings that a model remembers. Where its table came from is not among them."""
 
@@ -54,19 +53,21 @@ class Fitted:
 
     `inputs` names the columns that it was given, used or not, in the order in which an array has them.
     `reading` is how its table was read, and `table_columns` all that the table had, the target included.
+    `identity` tells a model that was read from a file from any other.
     """
 
     encoder: Encoder
-    target: TargetScale
+    target: Target
     predictors: dict[str, Tables]
     settings: FitSettings
     findings: Findings | None = None
     schema: Schema | None = None
     inputs: tuple[str, ...] = ()
-    chosen: dict[str, float] = field(default_factory=dict)
+    chosen: dict[str, float | str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     reading: DataSettings = field(default_factory=DataSettings)
     table_columns: tuple[str, ...] = ()
+    identity: str = ""
 
     def reading_as(self, schema: Schema, inputs: tuple[str, ...], settings: DataSettings) -> "Fitted":
         """The same model, able to read untyped tables as its own was read."""
@@ -106,33 +107,25 @@ class Fitted:
         """The typed rows in blocks, each small enough to hold `width` numbers for every row."""
         size = max(BLOCK_CELLS // (width + 4 * len(self.encoder.terms)), 16)
         for start in range(0, max(len(features), 1), 16 * size):
-            positions = torch.from_numpy(self.encoder.encode(features.iloc[start : start + 16 * size]))
-            yield from (Placement.of(block, self.encoder) for block in positions.split(size))
+            rows = features.iloc[start : start + 16 * size]
+            positions, exposure = torch.from_numpy(self.encoder.encode(rows)), self.encoder.exposures(rows)
+            for first in range(0, max(len(rows), 1), size):
+                own = None if exposure is None else torch.from_numpy(exposure[first : first + size])
+                yield Placement.of(positions[first : first + size], self.encoder, own)
 
-    def blocks(self, features: pd.DataFrame, predictor: str | None = None) -> Iterator[Mixture]:
+    def blocks(self, features: pd.DataFrame, predictor: str | None = None) -> Iterator[Distribution]:
         """The predictive distribution, a block of rows at a time, so that memory stays bounded."""
-        tables = self._tables(predictor)
+        tables = predicting(self.settings, self.predictors[predictor or self.predictor])
         for rows in self.placements(features, tables.values[0].numel()):
-            yield self.in_units(tables.modes(rows))
+            yield Distribution(tables.modes(rows, self.target.likelihood).pooled())
 
-    def distribution(self, features: pd.DataFrame, predictor: str | None = None) -> Mixture:
-        return Mixture.joined(list(self.blocks(features, predictor)))
+    def distribution(self, features: pd.DataFrame, predictor: str | None = None) -> Distribution:
+        return Distribution.joined(list(self.blocks(features, predictor)))
 
     def mean(self, features: pd.DataFrame) -> np.ndarray:
         return np.concatenate([block.mean() for block in self.blocks(features)])
 
-    def in_units(self, modes: Modes) -> Mixture:
-        """The pool of these members, in the target's units."""
-        pool = modes.pooled()
-        parts = (
-            pool.log_weights.double().softmax(dim=1),
-            pool.means.double(),
-            pool.variances.double().sqrt(),
-        )
-        weights, means, stds = (part[0].numpy().T for part in parts)
-        return Mixture(weights, self.target.centre + self.target.scale * means, self.target.scale * stds)
 
-    def _tables(self, predictor: str | None) -> Tables:
-        """An ensemble of NAMs predicts one point, its members' average, and not a pool."""
-        tables = self.predictors[predictor or self.predictor]
-        return tables.averaged() if self.settings.model.name == "nam" else tables
+def predicting(settings: FitSettings, tables: Tables) -> Tables:
+    """An ensemble of NAMs predicts by its members' average, and not by a pool."""
+    return tables.averaged() if settings.model.is_mean_only else tables

@@ -5,15 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mnam.families.distribution import Mixture
+from mnam.families.distribution import Distribution
 
 USUAL_QUANTILES = (0.05, 0.5, 0.95)
 
 
 def prediction_columns(
-    block: Mixture, quantiles: Sequence[float], above: Sequence[float], whole: bool, with_modes: bool
+    block: Distribution, quantiles: Sequence[float], above: Sequence[float], whole: bool, with_modes: bool
 ) -> pd.DataFrame:
-    """`whole` says that the target takes whole numbers, so that "above 3" is cut at 3.5."""
+    """`whole` says that the target takes whole numbers, so that "above 3" is cut at 3.5.
+
+    That only matters where the distribution itself is not rounded, as with `family.exact=false`.
+    """
     levels = sorted({*USUAL_QUANTILES, *quantiles})
     columns = {"mean": block.mean(), "std": block.std()}
     columns |= dict(zip(map(quantile_name, levels), block.quantile(levels).T, strict=True))
@@ -25,7 +28,7 @@ def prediction_columns(
     return pd.DataFrame(columns)
 
 
-def posterior_columns(block: Mixture, target: np.ndarray) -> pd.DataFrame:
+def posterior_columns(block: Distribution, target: np.ndarray) -> pd.DataFrame:
     """The mode that most probably gave each known target, and that probability."""
     posterior = block.posterior(np.nan_to_num(target, posinf=0, neginf=0))
     columns = {"posterior_mode": pd.array(posterior.argmax(axis=1)), "posterior_prob": posterior.max(axis=1)}

@@ -18,12 +18,12 @@ def consensus(ensemble: Tables, sample: Sample, is_penalised: bool) -> Tables:
     if not is_penalised or sample.rows.n_terms < 2:
         return ensemble.averaged()
     few = sample.head(min(COMPARISON_ROWS, 200_000 // sample.rows.n_terms))
-    parts = contributions(ensemble.parts()[0], few.rows.by_term()[:, :MOST_TERMS])
+    parts = contributions(ensemble.columns["mean"], few.rows.by_term()[:, :MOST_TERMS])
     curves = (parts - parts.mean(dim=3, keepdim=True)).flatten(1)
     distances = torch.cdist(curves, curves)
     order = distances[distances.median(dim=1).values.argmin()].argsort(stable=True)
     averages = parts[order].cumsum(dim=0) / torch.arange(1, len(order) + 1)[:, None, None, None]
-    weights = few.weights.expand(len(order), 1, -1)
+    weights = few.weights * ~ensemble.is_point[..., None]
     found, usual = concurvity(averages, weights), concurvity(parts, weights).median()
     agreeing = int((found <= torch.maximum(usual, found.min()) + SLACK).nonzero().max()) + 1
     return ensemble.select(order[:agreeing]).averaged()

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
+import numpy as np
 import torch
-from torch import Tensor
 
-from mnam.families.mixture import Modes
 from mnam.model.tables import Tables
 from mnam.training.task import Task
 
@@ -24,37 +23,29 @@ def teachers(ensemble: Tables, task: Task) -> Tables:
     return ensemble.select((lag <= 0.01 + 3 * lag.abs().median()).nonzero()[:, 0])
 
 
-def draws(ensemble: Tables, task: Task, rows: int, swaps: float, generator: torch.Generator) -> Task:
+def draws(ensemble: Tables, task: Task, rows: int, swaps: float, rng: np.random.Generator) -> Task:
     """Training rows, picked by weight, in which on average `swaps` terms take another row's value.
 
     The swaps show the glass box what the pool does near the rows, which matters on a small table.
     """
     ladder = task.weights.double().cumsum(0)
-    picks = torch.searchsorted(
-        ladder, ladder[-1] * torch.rand(2, rows, generator=generator, dtype=ladder.dtype)
-    )
+    picks = torch.searchsorted(ladder, ladder[-1] * torch.from_numpy(rng.random((2, rows))))
     own, other = task.positions[picks]
-    positions = torch.where(torch.rand(own.shape, generator=generator) * own.shape[1] < swaps, other, own)
-    held_out = (torch.arange(rows) < min(rows // 20, 1024))[None]
+    is_swapped = torch.from_numpy(rng.random(own.shape, np.float32)) * own.shape[1] < swaps
     target, expected = torch.empty(2, rows)
     drawn = replace(
         task,
-        positions=positions,
+        positions=torch.where(is_swapped, other, own),
+        exposure=None if task.exposure is None else task.exposure[picks[0]],
         target=target,
         expected=expected,
         weights=torch.ones(rows),
-        held_out=held_out,
+        held_out=(torch.arange(rows) < min(rows // 20, 1024 * task.rarity))[None],
     )
     for start in range(0, rows, BLOCK):
         block = slice(start, start + BLOCK)
         modes = ensemble.modes(drawn.place(block))
-        expected[block], target[block] = modes.mean().mean(dim=0), _sample(modes, generator)
+        member = torch.from_numpy(rng.integers(ensemble.members, size=len(target[block])))
+        one = modes.mapped(lambda x, member=member: x.gather(0, member.expand(1, ensemble.k, -1)))  # type: ignore[misc]
+        expected[block], target[block] = modes.mean().mean(dim=0), one.sample(1, rng)[:, 0]
     return drawn
-
-
-def _sample(modes: Modes, generator: torch.Generator) -> Tensor:
-    members, _, count = modes.means.shape
-    member, row = torch.randint(members, (count,), generator=generator), torch.arange(count)
-    mode = torch.multinomial(modes.log_weights[member, :, row].exp(), 1, generator=generator)[:, 0]
-    noise = torch.randn(count, generator=generator)
-    return modes.means[member, mode, row] + noise * modes.variances[member, mode, row].sqrt()

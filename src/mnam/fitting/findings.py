@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mnam.families.mixture import Modes
+from mnam.families.mixture import Mixture
 from mnam.fitted.model import Findings
 from mnam.model.concurvity import contributions, correlations
 from mnam.model.lookup import scatter
@@ -46,15 +46,16 @@ def measure(model: Tables, ensemble: Tables, encoder: Encoder, sample: Sample, b
     served = few.served(model)[0]
     blend, agreement = _match(served, few.served(ensemble))
     # Each member's own version of each mode's curves: its modes, blended by the rows that they share.
-    versions = torch.einsum("tmi,mji->tmj", ensemble.parts()[0], blend)
+    versions = torch.einsum("tmi,mji->tmj", ensemble.columns["mean"], blend)
     modes = model.modes(sample.rows)
-    noise = (sample.served(model) * modes.variances).sum(dim=2)[0] / support[0].clamp(min=1e-9)
+    noises = modes.or_points(modes.family.noise(*modes.parameters), torch.zeros_like)
+    noise = _usual(noises[0], sample.served(model)[0], modes.family.is_discrete) / model.likelihood.scale**2
     spread, importances = _member_spread(versions, support, encoder)
     band = (spread + noise / (_nearby(support, encoder) + 1)).sqrt()
     compared = importances.mean(dim=0).argsort(descending=True)[:COMPARED_TERMS].sort().values
     terms = few.rows.by_term()[:, compared]
     ranks = contributions(_ranks(encoder)[:, None, None], terms)[0, 0]
-    within_modes = correlations(contributions(model.parts()[0], terms)[0], served)
+    within_modes = correlations(contributions(model.columns["mean"], terms)[0], served)
     shares = support[0] / support[0].sum()
     found = {
         "shares": shares,
@@ -68,6 +69,12 @@ def measure(model: Tables, ensemble: Tables, encoder: Encoder, sample: Sample, b
         "contribution_correlation": (within_modes.abs() * shares[:, None, None]).sum(dim=0),
     }
     return Findings(by_k=by_k, **{name: x.numpy() for name, x in found.items()})
+
+
+def _usual(noises: Tensor, served: Tensor, is_discrete: bool) -> Tensor:
+    """Each mode's average over the rows that it serves. Counts add up their information, not their noise."""
+    power = -1 if is_discrete else 1
+    return ((served * noises**power).sum(dim=1).clamp(min=1e-30) / served.sum(dim=1).clamp(min=1e-9)) ** power
 
 
 def _match(served: Tensor, by_members: Tensor) -> tuple[Tensor, Tensor]:
@@ -101,8 +108,8 @@ def _nearby(support: Tensor, encoder: Encoder) -> Tensor:
     """The rows that inform a table row: its own, and for a knot those of its neighbours."""
     nearby = support.clone()
     for term, offset in zip(encoder.terms, encoder.offsets.tolist(), strict=False):
-        if reach := round(BAND_WINDOW * len(term.knots) / 2):
-            knots = slice(offset, offset + len(term.knots))
+        if reach := round(BAND_WINDOW * len(term.axis.knots) / 2):
+            knots = slice(offset, offset + len(term.axis.knots))
             window = torch.nn.functional.avg_pool1d(support[knots].T, 2 * reach + 1, 1, reach)
             nearby[knots] = window.T * (2 * reach + 1)
     return nearby
@@ -112,19 +119,24 @@ def _ranks(encoder: Encoder) -> Tensor:
     """A table of each knot's rank among the training rows. Labels have no order, and stay flat."""
     ranks = torch.zeros(int(encoder.offsets[-1]))
     for term, offset in zip(encoder.terms, encoder.offsets.tolist(), strict=False):
-        if term.kind != "category" or len(term.levels) == 2:
-            counts = torch.tensor(term.counts[: term.missing_row])
+        if term.axis.is_ordered:
+            counts = torch.tensor(term.counts[: term.axis.missing_row])
             ranks[offset : offset + len(counts)] = (counts.cumsum(0) - counts / 2) / counts.sum() - 0.5
     return ranks
 
 
-def _overlap(modes: Modes, weights: Tensor) -> Tensor:
+def _overlap(modes: Mixture, weights: Tensor) -> Tensor:
     """2 Phi(-|distance| / (sd + sd')) for each pair of modes, over the rows where both are in play.
 
+    Distances and deviations are on the link's scale.
     That is the chance of taking a row of one mode for the other, times two. Modes that only share
     out a skewed noise, or that meet along an interaction, overlap just where the gate hesitates.
     """
-    odds, means, stds = modes.log_weights[0].exp(), modes.means[0], modes.variances[0].sqrt()
+    link, odds = modes.family.link_function, modes.weights[0]
+    means = modes.or_points(modes.parameters[0], lambda x: torch.from_numpy(link.of(x.numpy())))[
+        0
+    ].nan_to_num()
+    stds = modes.or_points(modes.family.noise(*modes.parameters), lambda x: 1e-30)[0].sqrt()
     overlap = torch.empty(len(odds), len(odds))
     for i in range(len(odds)):
         in_play = (odds[i] * odds + 1e-3 * (odds[i] + odds)) * weights + 1e-20

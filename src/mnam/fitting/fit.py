@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,21 +10,24 @@ import torch
 
 from mnam.columns.dataset import Dataset
 from mnam.config.settings import FitSettings
-from mnam.families.target import TargetScale, learn_scale, point_mass, wild_rows
-from mnam.fitted.model import Fitted
+from mnam.families.catalogue import candidates
+from mnam.fitted.model import Fitted, predicting
+from mnam.fitting.balance import balanced
 from mnam.fitting.calibration import widened, widening
+from mnam.fitting.choosing_family import chosen_family
 from mnam.fitting.consensus import consensus
+from mnam.fitting.encoding import Encoded
 from mnam.fitting.findings import Sample, measure
 from mnam.fitting.glassbox import distil
-from mnam.fitting.out_of_bag import out_of_bag
+from mnam.fitting.out_of_bag import out_of_bag, with_measured_spread
 from mnam.fitting.pilots import refine
-from mnam.fitting.planning import max_knots, plan_for
+from mnam.fitting.planning import plan_for
 from mnam.fitting.screening import screened
-from mnam.fitting.validation import validation_masks
+from mnam.fitting.wild import without_wild_rows
 from mnam.io.names import counted
-from mnam.model.centring import centred, with_neutral_rows, without_traces
+from mnam.model.centring import centred, with_flat_points, with_neutral_rows, without_traces
 from mnam.model.tables import Tables
-from mnam.terms.encoder import learn_encoder
+from mnam.terms.learning import learn_encoder
 from mnam.training.runner import train, uses_gpu
 from mnam.training.task import Progress, Task, silent
 
@@ -46,11 +50,13 @@ class Fit:
 
 def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fit:
     started = time.perf_counter()
-    data, notes = _without_wild_rows(data)
+    candidates(data, settings)
+    data, notes = without_wild_rows(data)
     data, screening = screened(data, settings.periodic)
     notes += screening
-    task, scale = encode(data, settings)
-    plan = refine(task, plan_for(len(task), settings), settings, progress)
+    encoded = Encoded.of(data, settings)
+    task, target = encoded.task(chosen_family(encoded, progress))
+    plan = refine(task, plan_for(task, settings), settings, progress)
     trained = train(task, plan, settings, progress)
     if lost := sorted(set(range(settings.members)) - set(trained.members.tolist())):
         notes.append(
@@ -58,89 +64,60 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
             f"(numbers {', '.join(map(str, lost))}). A lower learning_rate prevents this."
         )
 
-    ensemble = with_neutral_rows(trained.tables.without_pruned(), task.encoder)
+    def balance(tables: Tables) -> Tables:
+        return balanced(tables, task, partial(predicting, settings)) if settings.family.balance else tables
+
+    ensemble = with_neutral_rows(with_flat_points(trained.tables.without_pruned()), task.encoder)
     if plan.concurvity.any():
         ensemble = without_traces(ensemble, task.encoder)
+    ensemble = with_measured_spread(ensemble, task, trained.members)
+    # Before the totals are balanced, which every row has a hand in.
     clean = out_of_bag(ensemble, task, trained.members)
-    if settings.model.name == "nam":
-        ensemble = _with_variance(ensemble, max(clean.error(2), task.floor))
-        clean = out_of_bag(ensemble, task, trained.members)
+    ensemble = balance(ensemble)
 
     predictors, histories, by_k = {"ensemble": ensemble}, [trained.history], np.empty((0, 3))
     sample, factor = _sample(task, settings.seed), 1.0
     if settings.predictor == "glassbox":
-        if settings.model.name == "nam":
+        if settings.model.is_mean_only:
             box = consensus(ensemble, sample, bool(plan.concurvity.any()))
         else:
             distilled = distil(ensemble, task, plan, settings, progress)
             factor = widening(clean, task)
-            box, by_k = widened(distilled.tables, factor, task.floor, sample), distilled.by_k
+            box, by_k = widened(distilled.tables, factor, sample), distilled.by_k
             histories.append(distilled.history)
-        predictors["glassbox"] = _tidied(box, task, sample)
+        predictors["glassbox"] = _tidied(balance(box), task, sample)
     elif ensemble.k == 1:
         predictors["ensemble"] = centred(ensemble, task.encoder, sample.support(ensemble.averaged()))
 
-    chosen = {
+    chosen: dict[str, float | str] = {
+        "family": target.family.name,
         "steps": plan.steps,
         "batch_size": plan.batch_size,
         "learning_rate": plan.learning_rate,
         **{name: round(float(getattr(plan, name)[0]), 6) for name in ("smoothness", "concurvity")},
         "widening": round(factor, 3),
-        "variance_floor": scale.floor,
+        "variance_floor": target.likelihood.floor,
         "best_step": float(trained.best_steps.median()),
         "diverged": len(lost),
     }
-    model = Fitted(task.encoder, scale, predictors, settings, chosen=chosen, notes=tuple(notes))
+    model = Fitted(task.encoder, target, predictors, settings, chosen=chosen, notes=tuple(notes))
     if model.predictor == "glassbox" or ensemble.k == 1:
         readable = predictors[model.predictor].averaged()
         model = replace(model, findings=measure(readable, ensemble, task.encoder, sample, by_k))
     scores = {"crps": clean.crps(), "mae": clean.error(1), "rmse": clean.error(2) ** 0.5}
-    scores = {name: value * scale.scale for name, value in scores.items()}
+    scores = {name: value * target.unit for name, value in scores.items()}
     return Fit(model, pd.concat(histories, ignore_index=True), scores, time.perf_counter() - started)
 
 
 def check(data: Dataset, settings: FitSettings) -> None:
     """Raise now what `fit` would raise about its settings, before a run's folder is touched."""
     uses_gpu(settings)
+    candidates(data, settings)
     if settings.periodic:
         learn_encoder(data.take(np.arange(2)), 2, settings.periodic)
     for node in (settings.model, settings.shape, settings.gate, settings.regularizer):
         if node.plugin:
             node.plugin.resolve()
-
-
-def encode(data: Dataset, settings: FitSettings) -> tuple[Task, TargetScale]:
-    """Learn the knots and the target's scale from these rows, and encode them once."""
-    encoder = learn_encoder(data, max_knots(data, settings), settings.periodic)
-    floor = settings.trainer.variance_floor
-    scale = learn_scale(data.target_name, data.target, None if floor == "auto" else floor)
-    target = torch.from_numpy(scale.standardise(data.target))
-    weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.mean()
-    held_out = torch.from_numpy(validation_masks(data, settings.members, settings.seed))
-    positions = torch.from_numpy(encoder.encode(data.features)).contiguous()
-    mass = point_mass(target.numpy())
-    return Task(
-        encoder, positions, target, target, torch.tensor(weights).float(), held_out, scale.floor, mass
-    ), scale
-
-
-def _without_wild_rows(data: Dataset) -> tuple[Dataset, list[str]]:
-    if not len(wild := wild_rows(data.target)):
-        return data, []
-    note = (
-        f"Left {counted(len(wild), 'row')} out of training, with '{data.target_name}' over ten times further "
-        f"from its median than in any other (up to about {max(data.target[wild], key=abs):.2g}). "
-        "Check for a typing or unit error."
-    )
-    return data.take(np.delete(np.arange(len(data)), wild)), [note]
-
-
-def _with_variance(tables: Tables, variance: float) -> Tables:
-    """A NAM's spread is its out-of-bag residuals', the same for every row."""
-    values = tables.values.clone()
-    values[..., 1:] = 0
-    values[0, :, 1] = variance
-    return replace(tables, values=values)
 
 
 def _sample(task: Task, seed: int) -> Sample:
@@ -152,8 +129,7 @@ def _sample(task: Task, seed: int) -> Sample:
 def _tidied(box: Tables, task: Task, sample: Sample) -> Tables:
     """With its modes in rising order of the target that they serve, and its curves centred."""
     served = sample.served(box)
-    box = box.reordered(
-        (served @ sample.target / served.sum(dim=2).clamp(min=1e-9)).argsort(dim=1, stable=True)
-    )
+    order = (served @ sample.target / served.sum(dim=2).clamp(min=1e-9)).argsort(dim=1, stable=True)
+    box = with_flat_points(box).reordered(order)
     support = sample.support(box)
     return centred(with_neutral_rows(box, task.encoder, support), task.encoder, support)

@@ -20,7 +20,9 @@ from mnam.training.task import Plan, Progress, Task
 
 FINALISTS = (0, 0, 1, 2)
 """With k=auto, the modes that each has beyond the brief round's choice: some pay only after long training."""
-JUDGING_ROWS = 12_000
+JUDGING_ROWS, JUDGING_NODES = 12_000, 16
+BLUR = 3**0.5
+"""In mean absolute errors. A point at random in so wide an interval is half of one from its middle."""
 LEARNING_RATE = 0.025
 MEAN_ERROR = 30.0
 """The pool's mean is known without noise, so its error can count for much more than in the ensemble."""
@@ -41,8 +43,8 @@ class GlassBox:
 class Candidate:
     """A model that was pruned to `k` modes, and its scores on fresh draws from the pool.
 
-    CRPS hardly notices a rare mode, and NLL does. Blurring target and prediction alike keeps NLL from
-    rewarding ever finer spikes.
+    CRPS hardly notices a rare mode, and NLL does. The blurred NLL is that of an interval around the
+    target, which keeps it from rewarding ever finer spikes.
     """
 
     tables: Tables
@@ -68,13 +70,13 @@ def distil(ensemble: Tables, task: Task, plan: Plan, settings: FitSettings, prog
         keeps_spike=True,
         smoothness=plan.smoothness[:1] * 0.4,
     )
-    generator = torch.Generator().manual_seed(plan.seed)
+    rng = np.random.default_rng(plan.seed)
     rows = int(np.clip(plan.steps * plan.batch_size // 8, 4000, 2e7 // (len(task.encoder.terms) + 20)))
     # Swapping values between rows breaks the very correlations that the concurvity penalty works on.
     swaps = 0.0 if plan.concurvity.any() else 0.4 * min(1500 / len(task), 1)
     ensemble = teachers(ensemble, task)
-    lesson = draws(ensemble, task, rows, swaps, generator)
-    test = draws(ensemble, task, min(JUDGING_ROWS, rows), swaps, generator)
+    lesson = draws(ensemble, task, rows, swaps, rng)
+    test = draws(ensemble, task, min(JUDGING_ROWS * task.rarity, rows), swaps, rng)
     student = _student_settings(settings)
 
     def compete(sizes: list[int], plan: Plan) -> tuple[list[Candidate], pd.DataFrame]:
@@ -88,45 +90,55 @@ def distil(ensemble: Tables, task: Task, plan: Plan, settings: FitSettings, prog
         return found, trained.history
 
     brief: list[Candidate] = []
-    table = len(task), len(task.encoder.terms)
-    if k := settings.final_modes:
+    least = task.fewest_modes
+    if settings.final_modes:
+        k = max(settings.final_modes, least)
         # One model has no pool to cover for a mode that it misses, so it gets twice the spares.
         start, sizes = k + 2 * settings.spare_modes, [k] * len(FINALISTS)
     else:
         start = plan.starting_modes
         short = replace(plan, steps=min(plan.steps // 2 + 1, 500), batch_size=plan.batch_size // 2)
-        brief, _ = compete(list(range(1, start + 1)), replace(short, stage="choosing k", learning_rate=0.03))
-        k = fewest_modes(brief, *table).k
-        sizes = [min(k + more * (k > 1), start) for more in FINALISTS]
+        brief, _ = compete(
+            list(range(least, start + 1)), replace(short, stage="choosing k", learning_rate=0.03)
+        )
+        k = fewest_modes(brief, task).k
+        sizes = [min(k + more * (k > least), start) for more in FINALISTS]
     finalists, history = compete(
-        sizes, replace(plan, stage="glass box", starting_modes=1 if k == 1 else start)
+        sizes, replace(plan, stage="glass box", starting_modes=k if k == least else start)
     )
     rivals = sorted(finalists + [c for c in brief if c.k == k], key=lambda c: np.log(c.crps) + c.nll)
     best_by_k = {rival.k: rival for rival in reversed(rivals)}
-    best = fewest_modes([best_by_k[size] for size in sorted(best_by_k)], *table)
+    best = fewest_modes([best_by_k[size] for size in sorted(best_by_k)], task)
     return GlassBox(best.tables, np.array([(c.k, c.crps, c.blurred_nll) for c in brief or [best]]), history)
 
 
-def fewest_modes(sizes: list[Candidate], rows: int, terms: int) -> Candidate:
+def fewest_modes(sizes: list[Candidate], task: Task) -> Candidate:
     """The first size that is within tolerance of the best, by both scores.
 
     The pool has learnt some of its training rows' noise, and more modes can imitate more of it. So the
     tolerances widen by about what a mode's parameters gain by chance on this many rows. Leaving one mode
-    for several is a claim about the data, and takes twice the gain in CRPS.
+    for several is a claim about the data, and takes twice the gain in CRPS. Where most rows are
+    zero, the others alone can show a gain, and the tolerances are a share of that.
     """
-    chance = min(1.5 * (terms + 3) / rows, 0.3)
+    chance = min(1.5 * (len(task.encoder.terms) + 3) * task.rarity / len(task), 0.3)
     k, crps, nll = np.array([(size.k, size.crps, size.blurred_nll) for size in sizes]).T
-    tolerance = (CRPS_TOLERANCE + chance / 4) * np.where(k == 1, 2, 1)
-    excess = np.maximum((crps / crps.min() - 1) / tolerance, (nll - nll.min()) / (NLL_TOLERANCE + chance))
+    tolerance = (CRPS_TOLERANCE + chance / 4) * np.where(k == task.fewest_modes, 2, 1)
+    excess = np.maximum(
+        (crps / crps.min() - 1) / tolerance, (nll - nll.min()) * task.rarity / (NLL_TOLERANCE + chance)
+    )
     return sizes[int(np.argmax(excess <= max(1, excess.min())))]
 
 
 def _judged(tables: Tables, k: int, test: Task) -> Candidate:
     modes, target = tables.modes(test.place(slice(None))), test.target
-    blur = (target - test.expected).abs().mean() / 2
-    noise = blur * torch.randn(len(target), generator=torch.Generator().manual_seed(0))
-    blurred = replace(modes, variances=modes.variances + blur**2).nll(target + noise)
-    return Candidate(tables, k, *(float(x.mean()) for x in (modes.crps(target), modes.nll(target), blurred)))
+    assert test.expected is not None
+    width = BLUR * float((target - test.expected).abs().mean()) or 1.0
+    width = max(width, 1.0) if modes.family.is_discrete else width
+    low = target.double() - width * torch.rand(len(target), generator=torch.Generator().manual_seed(0))
+    precise = modes.mapped(torch.Tensor.double)
+    blurred = -(precise.cdf(low + width) - precise.cdf(low)).clamp(min=1e-15).log()
+    scores = (modes.crps(target, JUDGING_NODES), modes.nll(target), blurred)
+    return Candidate(tables, k, *(float(x.mean()) for x in scores))
 
 
 def _student_settings(settings: FitSettings) -> FitSettings:

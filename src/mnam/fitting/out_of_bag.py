@@ -1,29 +1,32 @@
 """Predictions for training rows from only those members that never trained on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import torch
 from torch import Tensor
 
-from mnam.families.mixture import PRUNED, Modes
+from mnam.families.mixture import Mixture
+from mnam.families.numerics import IMPOSSIBLE
 from mnam.model.tables import Tables
 from mnam.training.task import Task
 
 MOST_ROWS = 16_384
 MOST_MEMBERS = 4
+NODES = 16
 
 
 @dataclass(frozen=True)
 class OutOfBag:
     """Each row's own small pool, as one member with k modes from each. `weights` (rows,) sum to 1."""
 
-    modes: Modes
+    modes: Mixture
     k: int
     target: Tensor
     weights: Tensor
 
     def crps(self) -> float:
-        return float(self.modes.crps(self.target)[0] @ self.weights)
+        return float(self.modes.crps(self.target, NODES)[0] @ self.weights)
 
     def error(self, power: int) -> float:
         """The mean absolute (1) or squared (2) error of the mean."""
@@ -34,20 +37,30 @@ def out_of_bag(tables: Tables, task: Task, members: Tensor) -> OutOfBag:
     """`members` are the task's numbers for the members of `tables`."""
     held_out = task.held_out[members]
     rows = held_out.any(dim=0).nonzero()[:, 0]
-    rows = rows[:: (len(rows) - 1) // MOST_ROWS + 1]
+    rows = rows[:: (len(rows) - 1) // (MOST_ROWS * task.rarity) + 1]
     is_clean, which = (
         held_out[:, rows].float().topk(min(int(held_out[:, rows].sum(0).max()), MOST_MEMBERS), dim=0)
     )
-    log_share = (is_clean / is_clean.sum(dim=0)).log().clamp(min=PRUNED)
+    log_share = (is_clean / is_clean.sum(dim=0)).log().clamp(min=IMPOSSIBLE)
     blocks = []
     for block in torch.arange(len(rows)).split(2048):
-        modes = tables.modes(task.place(rows[block]))
         index = which[:, None, block].expand(-1, tables.k, -1)
-        means, variances, log_weights = (
-            x.gather(0, index) for x in (modes.means, modes.variances, modes.log_weights)
-        )
-        blocks.append(torch.stack([means, variances, log_weights + log_share[:, None, block]]).flatten(1, 2))
+        own = tables.modes(task.place(rows[block])).mapped(partial(torch.gather, dim=0, index=index))
+        own = replace(own, log_weights=own.log_weights + log_share[:, None, block])
+        blocks.append(own.mapped(lambda x: x.flatten(0, 1)[None]))
     weights = task.weights[rows]
-    return OutOfBag(
-        Modes(*torch.cat(blocks, dim=2)[:, None]), tables.k, task.target[rows], weights / weights.sum()
-    )
+    return OutOfBag(Mixture.joined(blocks), tables.k, task.target[rows], weights / weights.sum())
+
+
+def with_measured_spread(tables: Tables, task: Task, members: Tensor) -> Tables:
+    """If its family fits no spread, a model gets its out-of-bag residuals', the same for every row."""
+    if task.likelihood.family.fits_spread:
+        return tables
+    tables, clean = tables.copied(), out_of_bag(tables, task, members)
+    if task.exposure is None:
+        variance = clean.error(2)
+    else:
+        variance = clean.error(2) / float(task.exposure.mean()) / task.likelihood.scale**2
+    tables.values[..., 1:] = 0
+    tables.columns["variance"][0] = max(variance, task.likelihood.floor)
+    return tables

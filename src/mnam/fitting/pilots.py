@@ -21,7 +21,7 @@ PILOT_STEPS = 500
 def refine(task: Task, plan: Plan, settings: FitSettings, progress: Progress) -> Plan:
     """The plan, with the smoothness and the concurvity strength chosen if they are `auto`."""
     shape, regularizer, members = settings.shape, settings.regularizer, plan.members
-    has_curves = any(term.kind in ("number", "category") for term in task.encoder.terms)
+    has_curves = any(axis.kind in ("number", "category") for axis in task.encoder.axes)
     if shape.smoothness == "auto" and shape.name == "fast" and not shape.plugin and has_curves:
         short = replace(plan, steps=min(plan.steps // 3 + 1, PILOT_STEPS), concurvity=0 * plan.concurvity)
         # Pruning is left out: it would cut short the early best states of a short run.
@@ -32,8 +32,8 @@ def refine(task: Task, plan: Plan, settings: FitSettings, progress: Progress) ->
         plan = replace(plan, smoothness=(odds @ SMOOTHNESSES).round(decimals=2).repeat(members))
     if regularizer.concurvity == "auto" and len(task.encoder.terms) > 1:
         scores = _try(task, plan, settings, "concurvity", CONCURVITIES, progress)
-        if settings.model.name == "nam":
-            scores = (scores + task.floor).sqrt()
+        if not task.likelihood.family.fits_spread:
+            scores = (scores + task.likelihood.floor).sqrt()
         # A target without noise is fitted almost exactly, and then any share of that error is nothing.
         affordable = scores <= scores[0] + regularizer.concurvity_budget * scores[0].clamp(min=0.1)
         plan = replace(plan, concurvity=CONCURVITIES[affordable].max().repeat(members))

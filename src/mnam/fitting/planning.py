@@ -5,7 +5,7 @@ import torch
 
 from mnam.columns.dataset import Dataset
 from mnam.config.settings import FitSettings
-from mnam.training.task import Plan
+from mnam.training.task import Plan, Task
 
 KNOT_BUDGET = 2400
 """Knots over all numeric features. The shape networks' cost is proportional to it."""
@@ -20,8 +20,8 @@ def max_knots(data: Dataset, settings: FitSettings) -> int | None:
     return int(max(min(wanted, KNOT_BUDGET / max(data.features.shape[1], 1)), 4))
 
 
-def plan_for(rows: int, settings: FitSettings) -> Plan:
-    trainer, regularizer = settings.trainer, settings.regularizer
+def plan_for(task: Task, settings: FitSettings) -> Plan:
+    rows, trainer, regularizer = len(task), settings.trainer, settings.regularizer
     batch = _given(trainer.batch_size, _by_rows(rows, {1_000: 256, 8_000: 512, 50_000: 768, 500_000: 2048}))
     batch = int(np.clip(batch * rows if batch < 1 else batch, 1, rows))
     steps = _by_rows(rows, {100: 200, 1_000: 400, 16_000: 600, 100_000: 1500, 1_000_000: 2500})
@@ -32,10 +32,10 @@ def plan_for(rows: int, settings: FitSettings) -> Plan:
         steps=int(_given(settings.steps, steps)),
         batch_size=batch,
         learning_rate=_given(settings.learning_rate, 0.035 if settings.shape.name == "fast" else 0.01),
-        starting_modes=settings.starting_modes,
+        starting_modes=max(settings.starting_modes, task.fewest_modes),
         smoothness=torch.tensor([_given(settings.shape.smoothness, 1.0)], dtype=torch.float32),
         concurvity=torch.tensor([_given(regularizer.concurvity, 0.0)], dtype=torch.float32),
-        final_modes=torch.tensor([settings.final_modes or settings.starting_modes]),
+        final_modes=torch.tensor([max(settings.final_modes or settings.starting_modes, task.fewest_modes)]),
         prune_freely=settings.final_modes is None,
         seed=settings.seed,
     ).repeated(settings.members)

@@ -25,7 +25,11 @@ def screened(data: Dataset, seasons: tuple[Season, ...]) -> tuple[Dataset, list[
     p_values = np.array([_p_value(column, ranks) for _, column in data.features.items()])
     found = int((false_discovery_control(p_values) <= FALSE_DISCOVERIES).sum())
     kept = np.argsort(p_values, kind="stable")[: min(found, max(len(data) // 4, FEWEST_COLUMNS))]
-    named = [data.time_name, *(Header(data.features).resolve(s.column, "periodic") for s in seasons)]
+    named = [
+        data.time_name,
+        data.exposure_name,
+        *(Header(data.features).resolve(s.column, "periodic") for s in seasons),
+    ]
     is_kept = np.isin(np.arange(columns), kept) | data.features.columns.isin(named)
     is_kept |= [dtype.kind == "M" for dtype in data.features.dtypes]
     note = (

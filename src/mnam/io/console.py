@@ -56,9 +56,10 @@ def show_metrics(metrics: dict[str, Any]) -> None:
         return number(metric["mean"], 4) + spread
 
     scored = [name for name in ("glassbox", "ensemble") if metrics[name]]
+    names = [name for name in metrics["ensemble"] if name != "deviance" or metrics["ensemble"][name]]
     show_table(
         ["held out", *scored],
-        ([name, *(cell(metrics[p][name]) for p in scored)] for name in metrics["ensemble"]),
+        ([name, *(cell(metrics[p][name]) for p in scored)] for name in names),
     )
     for note in metrics["notes"]:
         say(note)

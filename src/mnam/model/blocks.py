@@ -1,9 +1,12 @@
 """The trainable pieces of the table. Each returns the table rows that it fills, and their raw values."""
 
+from typing import cast
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from mnam.terms.axes import Knots, Phase, Trend
 from mnam.terms.encoder import Encoder
 from mnam.terms.placement import Placement
 from mnam.terms.term import Term
@@ -27,12 +30,14 @@ class CurveBlock(nn.Module):
     def __init__(self, encoder: Encoder, indices: list[int], shape: nn.Module) -> None:
         super().__init__()
         terms = [encoder.terms[index] for index in indices]
-        length = max(len(term.knots) for term in terms)
-        inputs = [np.pad(_inputs(term), ((0, 0), (0, length - len(term.knots))), "edge") for term in terms]
+        length = max(len(term.axis.knots) for term in terms)
+        inputs = [
+            np.pad(_inputs(term), ((0, 0), (0, length - len(term.axis.knots))), "edge") for term in terms
+        ]
         rank, value = torch.tensor(np.stack(inputs, axis=1), dtype=torch.float32)
         self.register_buffer("rank", rank)
         self.register_buffer("value", value)
-        knots = np.minimum(np.arange(length), [[len(term.knots) - 1] for term in terms])
+        knots = np.minimum(np.arange(length), [[len(term.axis.knots) - 1] for term in terms])
         self.register_buffer("rows", torch.from_numpy(encoder.offsets[indices, None] + knots))
         self.register_buffer("slots", torch.tensor(indices) + 1)
         self.shape = shape
@@ -53,10 +58,11 @@ class CurveBlock(nn.Module):
 
 def _inputs(term: Term) -> np.ndarray:
     """A knot's rank, halfway between its rank among rows and among knots, and its standardised value."""
-    counts = np.array(term.counts[: len(term.knots)])
+    axis = cast(Knots, term.axis)
+    counts = np.array(term.counts[: len(axis.knots)])
     among_rows = counts.cumsum() - counts / 2 - counts[0] / 2
     rank = (among_rows / (among_rows[-1] or 1) + np.linspace(0, 1, len(counts))) / 2
-    return np.stack([rank, (np.array(term.knots) - term.spread[0]) / term.spread[1]])
+    return np.stack([rank, axis.standardised(np.array(axis.knots))])
 
 
 class LevelBlock(nn.Module):
@@ -74,7 +80,7 @@ class LevelBlock(nn.Module):
         super().__init__()
         rows, ratios, terms = [], [], []
         for index, (term, offset) in enumerate(zip(encoder.terms, encoder.offsets, strict=False)):
-            own = [row for row in range(len(term.knots), term.size) if term.counts[row]]
+            own = [row for row in range(len(term.axis.knots), term.size) if term.counts[row]]
             prior = LEVEL_PRIOR_ROWS * len(own) / (len(own) + 30)
             rows += [offset + row for row in own]
             terms += [index] * len(own)
@@ -91,34 +97,36 @@ class LevelBlock(nn.Module):
 
 
 class BasisBlock(nn.Module):
-    """One term as a weighted sum of fixed functions: a Fourier series for a phase, a line for a trend."""
+    """One term as a weighted sum of fixed functions, the columns of `basis`, at its first table rows.
+
+    Each row of `routing` (sums, outputs) is one such sum, and says which outputs it goes to.
+    """
 
     rows: Tensor
     basis: Tensor
     routing: Tensor
 
-    def __init__(
-        self, term: Term, offset: int, members: int, k: int, outputs: int, taken: list[Term]
-    ) -> None:
-        """A phase leaves out the frequencies that the `taken` terms, of shorter periods, have too."""
+    def __init__(self, rows: slice, basis: Tensor, members: int, routing: Tensor) -> None:
         super().__init__()
-        knots = torch.tensor(term.knots, dtype=torch.float64)[:, None]
-        if term.kind == "phase":
-            orders = torch.arange(1, term.order + 1, dtype=torch.float64)
-            for other in taken:
-                theirs = orders * other.period / term.period
-                orders = orders[((theirs - theirs.round()).abs() > 1e-9) | (theirs > other.order + 0.5)]
-            angles = knots * orders * (2 * torch.pi / term.period)
-            basis = torch.cat([angles.cos(), angles.sin()], dim=1) / term.order**0.5
-            routing = torch.eye(outputs)
-        else:
-            # Following a trend beyond the data is only safe in the mean, with one slope for all modes.
-            basis = TREND_GAIN * (knots - term.spread[0]) / term.spread[1]
-            routing = (torch.arange(outputs) < k).float()[None]
-        self.register_buffer("rows", offset + torch.arange(len(knots)))
+        self.register_buffer("rows", rows.start + torch.arange(len(basis)))
         self.register_buffer("basis", basis.float())
         self.register_buffer("routing", routing)
         self.weights = nn.Parameter(torch.zeros(members, len(routing), basis.shape[1]))
 
     def forward(self, batch: Placement | None) -> Filled:
         return self.rows, self.routing.T @ (self.weights @ self.basis.T)
+
+
+def fourier_basis(axis: Phase, rivals: list[Phase]) -> Tensor:
+    """It leaves out the frequencies that the `rivals` on its column with shorter periods have too."""
+    orders = torch.arange(1, axis.order + 1, dtype=torch.float64)
+    for other in rivals:
+        if other.column == axis.column and other.period < axis.period:
+            theirs = orders * other.period / axis.period
+            orders = orders[((theirs - theirs.round()).abs() > 1e-9) | (theirs > other.order + 0.5)]
+    angles = torch.tensor(axis.knots, dtype=torch.float64)[:, None] * orders * (2 * torch.pi / axis.period)
+    return torch.cat([angles.cos(), angles.sin()], dim=1) / axis.order**0.5
+
+
+def line_basis(axis: Trend) -> Tensor:
+    return TREND_GAIN * torch.from_numpy(axis.standardised(np.array(axis.knots)))[:, None]

@@ -1,6 +1,5 @@
 """What a report knows besides the model: its scores, and the table that it came from."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,18 +7,14 @@ import numpy as np
 import pandas as pd
 
 from mnam.columns.dataset import Dataset
-from mnam.config.settings import ModelSettings
-from mnam.evaluation.baselines import fit_baseline
 from mnam.evaluation.breakdown import breakdown
-from mnam.evaluation.metrics import Scorer, over_folds
+from mnam.evaluation.metrics import deviance_power, over_folds
 from mnam.evaluation.reliability import Calibration, calibration
 from mnam.evaluation.results import Results
-from mnam.families.distribution import Mixture
+from mnam.evaluation.rivals import rival_scores, scored, training_rows
 from mnam.fitted.model import Fitted
-from mnam.report.view import at_most
 
-BASELINE_ROWS = 20_000
-MODEL, LINEAR, AVERAGE = "This model", "Linear baseline", "Always the average"
+MODEL = "This model"
 
 
 @dataclass(frozen=True)
@@ -39,9 +34,10 @@ class Evidence:
     run: Results | None = None
 
     @property
-    def baseline_is_sampled(self) -> bool:
-        splits = self.run.splits if self.run else []
-        return any(len(rows) > BASELINE_ROWS for split in splits for rows in split)
+    def rival_rows(self) -> int | None:
+        """How many rows the rivals were fitted on, if not on all that the model was."""
+        most = training_rows(self.run.table.dataset) if self.run else 0
+        return most if self.run and any(len(rows) > most for rows, _ in self.run.splits) else None
 
 
 def run_evidence(results: Results) -> Evidence:
@@ -52,7 +48,7 @@ def run_evidence(results: Results) -> Evidence:
         metrics = results.metrics
         scores[MODEL] = metrics["glassbox"] or metrics["ensemble"]
         scores |= {"Its ensemble": metrics["ensemble"]} if metrics["glassbox"] else {}
-        scores |= _baseline_scores(results)
+        scores |= rival_scores(results)
         found = calibration(results.scores, data.target[np.searchsorted(table.rows, results.scores.index)])
         by = None if table.by is None else breakdown(results)
         notes += metrics["notes"]
@@ -65,29 +61,8 @@ def run_evidence(results: Results) -> Evidence:
 
 def given_evidence(model: Fitted, data: Dataset) -> Evidence:
     """From rows that a user gives, whether or not the model has seen them."""
-    scorer = _scored(model.blocks(data.features), data)
+    scorer = scored(model.blocks(data.features), data, deviance_power(model.target.family, data.target))
     found = calibration(scorer.rows().assign(weight=1.0), data.target)
     return Evidence(
         data.target_name, data, {MODEL: over_folds([{**scorer.summary()}])}, found, notes=model.notes
     )
-
-
-def _baseline_scores(results: Results) -> dict[str, dict[str, Any]]:
-    folds: dict[str, list] = {LINEAR: [], AVERAGE: []}
-    for split in results.splits:
-        training, test = (results.table.dataset.take(at_most(rows, BASELINE_ROWS)) for rows in split)
-        if results.settings.model.name != "linear":
-            linear = fit_baseline(training, ModelSettings("linear"), results.settings.seed)
-            folds[LINEAR].append(_scored(linear.blocks(test.features), test).summary())
-        mean = np.average(training.target, weights=training.weights)
-        std = np.average((training.target - mean) ** 2, weights=training.weights) ** 0.5 or 1.0
-        folds[AVERAGE].append(_scored([Mixture.gaussian(np.full(len(test), mean), std)], test).summary())
-    return {name: over_folds(own) for name, own in folds.items() if own}
-
-
-def _scored(blocks: Iterable[Mixture], data: Dataset) -> Scorer:
-    # As a point predictor, since that spares the draws for EMD, which no report shows.
-    scorer = Scorer(data.target, data.weights, point=True)
-    for block in blocks:
-        scorer.add(block)
-    return scorer

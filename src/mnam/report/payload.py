@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mnam.explain.modes import is_date, number_label
+from mnam.explain.modes import number_label
 from mnam.report.evidence import Evidence
 from mnam.report.view import Curve, View, colour, sample_of
 
@@ -81,13 +81,13 @@ def _rows(view: View, curves: dict[int, Curve], evidence: Evidence) -> list[dict
     if evidence.data is None or not evidence.shown:
         return rows
     data, encoder = evidence.data.take(np.array(list(evidence.shown))), view.model.encoder
-    values = {index: encoder.terms[index].values(data.features) for index in curves}
+    values = {index: encoder.terms[index].axis.values(data.features) for index in curves}
     for row, (name, positions) in enumerate(
         zip(evidence.shown.values(), encoder.encode(data.features), strict=True)
     ):
         parts = view.parts(positions.astype(float))
         cells = [
-            {"label": _label(own[row], is_date(encoder.terms[index])), "parts": _short(parts[index])}
+            {"label": _label(own[row], encoder.terms[index].axis.is_date), "parts": _short(parts[index])}
             for index, own in values.items()
         ]
         real = {"name": name, "cells": cells, "actual": data.target[row]}
@@ -125,10 +125,10 @@ def _target_bars(view: View, evidence: Evidence) -> list[dict[str, Any]]:
     if evidence.data is None or view.is_member:
         return []
     sample, scale = sample_of(view.model, evidence.data), view.model.target
-    target = scale.centre + scale.scale * sample.target.double().numpy()
+    target = scale.origin + scale.unit * sample.target.double().numpy()
     low, high = np.quantile(target, [0.003, 0.997])
     # A round width and round edges, so that no edge is one row's value, and no bin has two whole numbers.
-    rough = (high - low or scale.scale) / TARGET_BINS
+    rough = (high - low or scale.unit) / TARGET_BINS
     unit = 10 ** np.floor(np.log10(rough))
     width = max(unit * next(x for x in (1, 2, 2.5, 5, 10) if unit * x >= rough * 0.999), float(scale.whole))
     width = np.ceil(width) if scale.whole else width

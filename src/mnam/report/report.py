@@ -8,6 +8,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from mnam.evaluation import rivals
 from mnam.explain.modes import SEPARATE, number_label
 from mnam.io.names import counted
 from mnam.report import evidence as known
@@ -49,6 +50,7 @@ def render(view: View | None, evidence: known.Evidence) -> Report:
         view=view,
         evidence=evidence,
         known=known,
+        rivals=rivals,
         story=view and story(view, evidence.data),
         payload=payload(view, evidence),
         separate=SEPARATE,

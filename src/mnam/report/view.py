@@ -7,15 +7,13 @@ import numpy as np
 import pandas as pd
 import torch
 
-from mnam.columns.dataset import Dataset
+from mnam.columns.dataset import Dataset, at_most
 from mnam.explain.concurvity import correlation_tables, entangled_pairs
 from mnam.explain.curves import importances, values_in_units
-from mnam.explain.modes import is_date
 from mnam.fitted.model import Fitted
 from mnam.fitting.findings import Sample, measure
 from mnam.model.centring import centred
 from mnam.model.gates import AdditiveGate
-from mnam.model.tables import Tables
 from mnam.terms.placement import Placement
 from mnam.terms.term import Term
 
@@ -104,18 +102,24 @@ class View:
         findings, all_values = self.model.readable()[1], self.values[rows]
         all_support = findings.support[rows].astype(float)
         positions, support, note = (
-            _levels(term, all_support, all_values) if term.kind == "category" else _knots(term, all_support)
+            _levels(term, all_support, all_values)
+            if term.axis.kind == "category"
+            else _knots(term, all_support)
         )
-        if term.kind == "category":
+        if term.axis.kind == "category":
             x, joined = np.arange(len(positions)), 0
-            labels = [term.levels[i] if term.counts[i] >= RARE_LEVEL else "(a rare level)" for i in positions]
+            labels = [
+                term.axis.levels[i] if term.counts[i] >= RARE_LEVEL else "(a rare level)" for i in positions
+            ]
         else:
-            x, joined, labels = _between(np.array(term.knots), positions), len(positions), []
+            x, joined, labels = _between(np.array(term.axis.knots), positions), len(positions), []
         bars, nearby = _bars(x, support, joined), _nearby(support, joined)
-        if term.counts[term.missing_row]:
+        if term.counts[term.axis.missing_row]:
             reach = (np.ptp(x) or 1) / 8 if joined else 1
-            x, positions = np.append(x, x[-1] + reach), np.append(positions, term.missing_row)
-            support, nearby = (np.vstack([own, all_support[term.missing_row]]) for own in (support, nearby))
+            x, positions = np.append(x, x[-1] + reach), np.append(positions, term.axis.missing_row)
+            support, nearby = (
+                np.vstack([own, all_support[term.axis.missing_row]]) for own in (support, nearby)
+            )
             bars = np.vstack([bars, [x[-1] - 0.2 * reach, x[-1] + 0.2 * reach, *support[-1]]])
             labels.append("(missing)")
 
@@ -124,17 +128,17 @@ class View:
         local_share = nearby / nearby.sum(axis=1, keepdims=True).clip(min=1e-9)
         return Curve(
             name=term.name,
-            is_date=is_date(term),
+            is_date=term.axis.is_date,
             x=x.astype(float),
             positions=positions,
             joined=joined,
             labels=tuple(labels),
             values=values,
-            se=_between(findings.band[rows], positions) * self.model.target.scale,
+            se=_between(findings.band[rows], positions) * self.model.target.likelihood.scale,
             std=np.sqrt((self._variances - own_variance + values[..., 1]).clip(min=0)),
             support=support,
             presence=np.minimum(nearby / 4, local_share / (0.15 * findings.shares + 1e-9)).clip(0, 1),
-            bars=bars[:0] if term.kind == "trend" else bars,
+            bars=bars[:0] if term.axis.kind == "trend" else bars,
             note=note,
         )
 
@@ -151,10 +155,9 @@ def view_of(model: Fitted, data: Dataset) -> View:
     ensemble = model.predictors["ensemble"]
     member, sample = ensemble.select(torch.tensor([0])).without_pruned(), sample_of(model, data)
     findings = measure(member, ensemble, model.encoder, sample, np.empty((0, 3)))
-    means, variances, _ = member.parts()
-    gateless = Tables(
-        torch.cat([means, variances, 0 * means], dim=2), member.log_prior, AdditiveGate(member.k)
-    )
+    *parameters, _ = member.columns.values()
+    values = torch.cat([*parameters, 0 * parameters[0]], dim=2)
+    gateless = replace(member, values=values, gate=AdditiveGate(member.k))
     tables = centred(gateless, model.encoder, torch.from_numpy(findings.support))
     return View(replace(model, predictors={"ensemble": tables}, findings=findings), is_member=True)
 
@@ -162,16 +165,10 @@ def view_of(model: Fitted, data: Dataset) -> View:
 def sample_of(model: Fitted, data: Dataset) -> Sample:
     """Some of the rows, few enough to measure at once, weighted to stand for all."""
     few = data.take(at_most(np.arange(len(data)), MOST_CELLS // (len(model.encoder.terms) + 20)))
-    positions = torch.from_numpy(model.encoder.encode(few.features))
     weights = np.ones(len(few)) if few.weights is None else few.weights
     target = torch.from_numpy(model.target.standardise(few.target))
     scaled = torch.tensor(weights * len(data) / weights.sum()).float()
-    return Sample(Placement.of(positions, model.encoder), target, scaled)
-
-
-def at_most(rows: np.ndarray, most: int) -> np.ndarray:
-    """These rows, or a random part of them in order. A stride could follow a cycle in the table."""
-    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+    return Sample(Placement.of_features(few.features, model.encoder), target, scaled)
 
 
 def colour(mode: int) -> str:
@@ -185,17 +182,17 @@ def _between(table: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
 
 def _typical(term: Term) -> float:
-    counts = np.array(term.counts[: term.missing_row])
-    if term.kind == "trend":
-        return term.positions(np.array([np.mean(term.span)]))[0]
-    if term.kind == "category":
+    counts = np.array(term.counts[: term.axis.missing_row])
+    if term.axis.kind == "trend":
+        return term.axis.positions(np.array([np.mean(term.axis.span)]))[0]
+    if term.axis.kind == "category":
         return float(counts.argmax())
     return float(np.searchsorted(counts.cumsum(), counts.sum() / 2))
 
 
 def _levels(term: Term, support: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
     """The levels that move most rows furthest, in their own order, their support, and a word on the rest."""
-    counts = np.array(term.counts[: term.missing_row])
+    counts = np.array(term.counts[: term.axis.missing_row])
     shown = np.clip((counts >= RARE_LEVEL).sum(), 1, MOST_LEVELS)
     moved = (np.abs(values[..., 0]) * support).sum(axis=1)[: len(counts)]
     positions = np.sort(np.lexsort((-counts, -moved, counts < RARE_LEVEL))[:shown])
@@ -205,11 +202,11 @@ def _levels(term: Term, support: np.ndarray, values: np.ndarray) -> tuple[np.nda
 
 def _knots(term: Term, support: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
     """The knots, without a thin tail that would squeeze all other rows into a corner."""
-    knots, support = np.array(term.knots), support[: term.missing_row]
-    if term.kind == "trend":
-        positions = term.positions(np.linspace(term.span[0], term.span[1], BINS + 1))
+    knots, support = np.array(term.axis.knots), support[: term.axis.missing_row]
+    if term.axis.kind == "trend":
+        positions = term.axis.positions(np.linspace(term.axis.span[0], term.axis.span[1], BINS + 1))
         return positions, np.tile(support.sum(axis=0) / len(positions), (len(positions), 1)), ""
-    counts = np.array(term.counts[: term.missing_row])
+    counts = np.array(term.counts[: term.axis.missing_row])
     first, last = np.searchsorted(counts.cumsum() / counts.sum(), [TAIL, 1 - TAIL])
     core, end = knots[last] - knots[first], len(knots) - 1
     first = first if 0 < core / 2 < knots[first] - knots[0] else 0

@@ -83,7 +83,9 @@ def best_rows(rows: Sequence[Row], metric: str) -> list[Row]:
     for data in dict.fromkeys(row.data for row in rows):
         rivals = [r for r in rows if r.data == data and len(r.scores(metric)) and not r.is_optimistic]
         means = np.array([row.scores(metric).mean() for row in rivals])
-        losses = {"likelihood": -means, "coverage90": abs(means - 0.9)}.get(metric, means)
+        losses = {"likelihood": -means, "coverage90": abs(means - 0.9), "balance": abs(means - 1)}.get(
+            metric, means
+        )
         if len(rivals) > 1:
             best += [row for row, loss in zip(rivals, losses, strict=True) if loss == losses.min()]
     return best

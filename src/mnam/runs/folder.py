@@ -20,18 +20,21 @@ from filelock import FileLock, Timeout
 from mnam.config.passwords import one_line, without_passwords
 from mnam.config.plain import from_plain, to_plain
 from mnam.config.settings import RunSettings
+from mnam.config.upgrade import upgraded_config
 from mnam.errors import InputError
+from mnam.io.digest import is_intact
 from mnam.io.writing import replacing
 
-FORMAT = 1
+FORMAT = 2
 RECORD = "run.json"
 SWEEP_RECORD = "sweep.json"
+MODEL = "model.safetensors"
 SEARCH = "search"
 """The verb in the record of a search's folder."""
 PACKAGES = ("mnam", "torch", "pytorch-lightning", "numpy", "pandas", "scikit-learn", "hydra-core")
 OUTPUTS = (
     *("config.yaml", "metrics.json", "predictions.csv", "explanations.csv", "history.csv", "by.csv"),
-    *("model.safetensors", "curves.csv", "report.html", "curves.png", "training.png", "folds"),
+    *(MODEL, "curves.csv", "report.html", "curves.png", "training.png", "folds"),
 )
 """All that a run may write besides its record, and so all that `overwrite` may delete."""
 SEARCH_OUTPUTS = ("study.db", "trials.csv", "optimization_results.yaml", "tradeoff.png", "trials", "best")
@@ -61,12 +64,18 @@ class Run:
         return all((self.path / name).exists() for name in names)
 
     def record(self, name: str = RECORD) -> dict[str, Any]:
-        """A JSON file's entries, or none if it is absent or is not mnam's."""
+        """A JSON file's entries, with configs in today's form, or none if it is absent or not mnam's."""
         try:
             content = self.read(name)
         except (OSError, ValueError):
             return {}
-        return content if isinstance(content, dict) else {}
+        if not isinstance(content, dict):
+            return {}
+        jobs = content.get("jobs")
+        for entry in (content, *(jobs.values() if isinstance(jobs, dict) else ())):
+            if isinstance(entry, dict) and isinstance(entry.get("config"), dict):
+                entry["config"] = upgraded_config(entry["config"])
+        return content
 
     def note(self, **entries: Any) -> None:
         """Add to the run's record."""
@@ -79,6 +88,11 @@ class Run:
         return [
             Run(path) for path in inside if path.name in names and path.is_dir() and not path.is_symlink()
         ]
+
+    @property
+    def format(self) -> int | None:
+        """That of the run, sweep or search in the folder."""
+        return (self.record(SWEEP_RECORD) or self.record()).get("format")
 
     @property
     def is_winner(self) -> bool:
@@ -148,6 +162,7 @@ def finished(verb: str, settings: RunSettings, data_hash: str) -> Run | None:
         record.get("state") == "finished"
         and record.get("report") == [settings.report, settings.report_rows]
         and run.has(*record["outputs"])
+        and all(map(is_intact, (*run.path.glob(MODEL), *run.path.glob(f"folds/*/{MODEL}"))))
         and (settings.logger.name == "csv" or record.get("logged") == recorded(settings)["logger"])
     )
     return run if is_done else None
@@ -265,7 +280,7 @@ def _refuse_other_run(
             raise refusal(run, f"a '{in_the_way[0]}' that is not from an mnam run")
         return
     try:
-        record = run.read(RECORD)
+        record = run.record()
         changed = differences(recorded(from_plain(RunSettings, record["config"])), recorded(settings))
         changed += differences(record.get("search", {}), search or {}, "hydra.sweeper.")
         kind = "a search" if record["verb"] == SEARCH else f"a run of `mnam {record['verb']}`"

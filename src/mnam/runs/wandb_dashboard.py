@@ -5,7 +5,7 @@ from typing import Any
 import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
 
-SCORES = ("crps", "mae", "nll", "coverage90", "concurvity")
+SCORES = ("crps", "mae", "nll", "coverage90", "balance", "concurvity")
 TUNED = (
     *("learning_rate", "steps", "k", "gate_weight", "shape.smoothness"),
     *(

@@ -173,19 +173,19 @@ def _scores(run: Any, metrics: dict[str, Any]) -> None:
 
 def _calibration(scores: pd.DataFrame) -> Any:
     wandb = import_wandb()
-    points = [
-        (level, float(np.average(abs(scores["pit"] - 0.5) <= level / 2, weights=scores["weight"])))
-        for level in np.linspace(0.05, 0.95, 19).round(2).tolist()
-    ]
+    from mnam.evaluation.reliability import share_inside
+
+    points = [(level, share_inside(scores, level)) for level in np.linspace(0.05, 0.95, 19).round(2).tolist()]
     table = wandb.Table(data=points, columns=["nominal", "observed"])
     return wandb.plot.line(table, "nominal", "observed", title="Coverage of central intervals")
 
 
 def _curves(model: Any) -> dict[str, Any]:
-    """Each important term's contribution to each mode's mean."""
+    """Each important term's contribution to each mode's mean, or under a log link its multiplier."""
     from mnam.explain.curves import curves, importances
 
     wandb, lines, charts = import_wandb(), curves(model), {}
+    y = "multiplier" if "multiplier" in lines else "mean"
     ranked = importances(model)[["term", "importance"]]
     charts["importances"] = wandb.plot.bar(
         wandb.Table(dataframe=ranked), "term", "importance", title="Importance"
@@ -193,10 +193,10 @@ def _curves(model: Any) -> dict[str, Any]:
     for rank, term in enumerate(ranked["term"][:CHARTED_TERMS]):
         own = lines[(lines["term"] == term) & lines["kind"].isin(["knot", "level"])]
         if (own["kind"] == "knot").any():
-            table = wandb.Table(dataframe=own[["x", "mean"]].assign(mode="mode " + own["mode"].astype(str)))
-            charts[f"curves/{rank}"] = wandb.plot.line(table, "x", "mean", stroke="mode", title=term)
+            table = wandb.Table(dataframe=own[["x", y]].assign(mode="mode " + own["mode"].astype(str)))
+            charts[f"curves/{rank}"] = wandb.plot.line(table, "x", y, stroke="mode", title=term)
         else:
             labels = own["level"].astype(str) + ", mode " + own["mode"].astype(str)
-            table = wandb.Table(dataframe=own[["mean"]].assign(level=labels))
-            charts[f"curves/{rank}"] = wandb.plot.bar(table, "level", "mean", title=term)
+            table = wandb.Table(dataframe=own[[y]].assign(level=labels))
+            charts[f"curves/{rank}"] = wandb.plot.bar(table, "level", y, title=term)
     return charts

@@ -43,7 +43,7 @@ class Trial:
         if bad := [name for name in self.objectives if not math.isfinite(scores[name])]:
             raise InputError(f"The trial's {bad[0]} is {scores[bad[0]]}.")
         used = {
-            key: chosen.get(key.rpartition(".")[2], value) if value == "auto" else value
+            key: chosen.get(key.removesuffix(".name").rpartition(".")[2], value) if value == "auto" else value
             for key, value in flattened(recorded(settings)).items()
         }
         result = {"id": identity, "scores": scores, "seconds": time.perf_counter() - started, "used": used}
@@ -73,7 +73,7 @@ def _train(
     if settings.model.is_baseline:
         from mnam.evaluation.baselines import fit_baseline
 
-        return fit_baseline(rows, settings.model, settings.seed).validation, {}, pd.DataFrame()
+        return fit_baseline(rows, settings).validation, {}, pd.DataFrame()
     from mnam.explain.concurvity import held_out_concurvity
     from mnam.fitting.fit import fit
 

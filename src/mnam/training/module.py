@@ -7,14 +7,14 @@ import numpy as np
 import pytorch_lightning as pl
 import torch
 from torch import Tensor
-from torch.nn.functional import dropout, pad
+from torch.nn.functional import dropout
 
 from mnam.config.settings import FitSettings
-from mnam.families.mixture import is_active
-from mnam.model.network import AdditiveNetwork
+from mnam.families.numerics import is_possible
 from mnam.model.tables import Tables
 from mnam.training import losses, penalties
 from mnam.training.pruning import merge_cheapest
+from mnam.training.start import has_spike, new_network
 from mnam.training.stopping import BestStates
 from mnam.training.task import Plan, Progress, Task, silent
 
@@ -40,24 +40,19 @@ class EnsembleModule(pl.LightningModule):
         super().__init__()
         self.task, self.plan, self.settings, self.progress = task, plan, settings, progress
         self.automatic_optimization = False
-        self.has_spike = task.point_mass is not None and settings.spare_modes > 0 and plan.starting_modes > 2
-        self.network = self._new_network()
+        self.has_spike = has_spike(task, plan, settings)
+        self.spread = float(task.target.std(correction=0)) or 1.0
+        self.network = new_network(task, plan, settings)
         plugin = settings.regularizer.plugin
         self.own_penalty = plugin() if plugin else None
         self.steps_per_epoch = max(len(task) // plan.batch_size, 1)
         self.checks = _check_steps(plan.steps, self.steps_per_epoch, len(task), settings)
-        spare = plan.starting_modes - (1 if plan.prune_freely else int(plan.final_modes.min()))
+        spare = plan.starting_modes - (
+            task.fewest_modes if plan.prune_freely else int(plan.final_modes.min())
+        )
         self.prunings = (np.linspace(*PRUNING_SPAN, spare) * plan.steps).astype(int).clip(1).tolist()
         self.history: list[tuple[int, Tensor, Tensor]] = []
         self._recent_losses: list[Tensor] = []
-
-    def _new_network(self) -> AdditiveNetwork:
-        task, plan = self.task, self.plan
-        centres = pad(_spread_centres(task, plan.starting_modes - self.has_spike), (0, int(self.has_spike)))
-        network = AdditiveNetwork(task.encoder, self.settings, centres, plan.smoothness, task.floor)
-        if self.has_spike and task.point_mass is not None:
-            network.pin_last_mode(task.point_mass)
-        return network
 
     def keep(self, members: Tensor) -> None:
         """Drop all other members, before training. Only the share with the first reports its progress."""
@@ -65,7 +60,7 @@ class EnsembleModule(pl.LightningModule):
             return
         self.task = replace(self.task, held_out=self.task.held_out[members])
         self.plan, self.progress = self.plan.select(members), silent if members[0] else self.progress
-        whole, self.network = self.network.state_dict(), self._new_network()
+        whole, self.network = self.network.state_dict(), new_network(self.task, self.plan, self.settings)
         for name, own in self.network.state_dict().items():
             # Members run along the one axis that has shrunk, which they may share with the terms.
             for axis in np.flatnonzero(np.not_equal(own.shape, whole[name].shape)).tolist():
@@ -75,7 +70,7 @@ class EnsembleModule(pl.LightningModule):
 
     def on_fit_start(self) -> None:
         self.task = task = self.task.to(self.device)
-        self.validation = task.validation(VALIDATION_ROWS)
+        self.validation = task.validation(VALIDATION_ROWS * task.rarity)
         self.trains_on = ~task.held_out
         self.mean_weight = torch.stack([task.weights[~mask].sum() for mask in task.held_out])[:, None] / len(
             task
@@ -101,15 +96,13 @@ class EnsembleModule(pl.LightningModule):
             )
         modes = tables.modes(rows)
 
-        if settings.model.name == "nam":
-            per_row, responsibility = losses.squared_error_loss(modes, target)
-        elif settings.algorithm == "ht":
-            per_row, responsibility = losses.hard_threshold_loss(modes, target, settings.gate_weight)
-        else:
-            per_row, responsibility = losses.soft_threshold_loss(modes, target, settings.gate_weight)
-        if regularizer.mean_error and tables.k > 1:
-            mean_error = losses.mean_error(modes, task.expected.index_select(0, batch))
-            per_row = per_row.add(mean_error, alpha=regularizer.mean_error)
+        per_row, responsibility = losses.ALGORITHMS[settings.algorithm](modes, target, settings.gate_weight)
+        # One mode's likelihood minds its mean as it should, but a known mean still has less noise.
+        if regularizer.mean_error and (tables.k > 1 or task.expected is not None):
+            expected = target if task.expected is None else task.expected.index_select(0, batch)
+            per_row = per_row.add(
+                losses.mean_error(modes, expected, self.spread), alpha=regularizer.mean_error
+            )
 
         weights = (
             self.trains_on.index_select(1, batch) * task.weights.index_select(0, batch) / self.mean_weight
@@ -117,21 +110,19 @@ class EnsembleModule(pl.LightningModule):
         step = penalties.Step(
             tables, rows, target, modes, weights, responsibility, self.steps_done / self.plan.steps
         )
-        return sum(self._penalties(step, where), (per_row * weights).mean(dim=1))
+        loss = (per_row * weights).mean(dim=1)
+        return sum(self._penalties(step, where, loss.detach()), loss)
 
-    def _penalties(self, step: penalties.Step, where: Tensor) -> list[Tensor]:
+    def _penalties(self, step: penalties.Step, where: Tensor, loss: Tensor) -> list[Tensor]:
         plan, regularizer, found = self.plan, self.settings.regularizer, []
         if regularizer.output_penalty and step.rows.n_terms:
-            with_variances = self.settings.model.name != "nam"
-            found.append(regularizer.output_penalty * penalties.output_penalty(step, with_variances))
+            found.append(regularizer.output_penalty * penalties.output_penalty(step))
         if self.sizes and regularizer.sparsity:
             found.append(regularizer.sparsity * self.sizes.sparsity(step.tables, where))
         is_due = step.progress >= CONCURVITY_WARM_UP and self.steps_done % CONCURVITY_EVERY == 0
         if plan.concurvity.any() and step.rows.n_terms > 1 and is_due:
-            strength = CONCURVITY_EVERY * plan.concurvity.to(self.device)
-            if self.settings.model.name == "nam":
-                strength = strength * penalties.nat_in_squared_error(step)
-            with_gate = step.tables.k > 1 and not self.settings.gate.plugin
+            strength = CONCURVITY_EVERY * plan.concurvity.to(self.device) * step.modes.family.nat(loss)
+            with_gate = step.tables.k > 1 and not self.settings.gate_in_use.plugin
             found.append(strength * penalties.concurvity_penalty(step, with_gate))
             if self.sizes and len(self.sizes.twins):
                 found.append(strength * self.sizes.rivalry(step.tables, where))
@@ -183,14 +174,11 @@ class EnsembleModule(pl.LightningModule):
 
     @torch.no_grad()
     def _score(self, tables: Tables) -> Tensor:
-        """CRPS, which unlike NLL is not ruled by a few outlying rows. For NAM, the squared error."""
         modes = tables.own_modes(self.validation.rows)
-        if self.settings.model.name == "nam":
-            return self.validation.average((modes.means - self.validation.target)[:, 0].square())
-        return self.validation.average(modes.crps(self.validation.target))
+        return self.validation.average(modes.family.score(modes, self.validation.target))
 
     def _surplus(self) -> Tensor:
-        active = is_active(self.network.log_prior).sum(dim=1)
+        active = is_possible(self.network.log_prior).sum(dim=1)
         return active - self.plan.final_modes.to(self.device)
 
     def _is_settled(self, step: int) -> Tensor:
@@ -207,17 +195,6 @@ class EnsembleModule(pl.LightningModule):
         free_below = FREE_MERGE if self.plan.prune_freely else -math.inf
         keeps_spike = (self.plan.final_modes > 2).to(self.device) & (self.has_spike and self.plan.keeps_spike)
         merge_cheapest(self.network.log_prior, modes, self.validation, required, free_below, keeps_spike)
-
-
-def _spread_centres(task: Task, k: int) -> Tensor:
-    """Each member's first intercepts: one from each of k equal slices of its training targets."""
-    if k == 1:
-        return torch.zeros(len(task.held_out), 1)
-    every = len(task) // 20_000 + 1
-    levels = (torch.arange(k) + torch.rand(len(task.held_out), k)) / k
-    targets, order = task.target[::every].sort()
-    seen = (~task.held_out[:, ::every][:, order]).cumsum(dim=1)
-    return targets[torch.searchsorted(seen, (levels * seen[:, -1:]).long() + 1).clamp(max=len(targets) - 1)]
 
 
 def _check_steps(steps: int, steps_per_epoch: int, rows: int, settings: FitSettings) -> set[int]:

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from mnam.families.mixture import Modes
+from mnam.families.mixture import Mixture
 from mnam.model.concurvity import concurvity, contributions, correlations
 from mnam.model.lookup import lookup
-from mnam.model.tables import Tables
+from mnam.model.tables import LATENT, Tables
 from mnam.terms.placement import Placement
 from mnam.training.task import Task
 
@@ -17,7 +17,6 @@ CONCURVITY_TERMS = 24
 """With more terms than this, each step takes a random few: the mean over pairs stays unbiased."""
 CONCURVITY_FLAT = 1e-3
 """Added to each variance, so that a term can also lower its correlations by fading out altogether."""
-LEAST_VARIANCE = 0.003
 TWINS = 0.98
 """Features whose ranks correlate this well are twins."""
 LOGIT_UNIT = 6.0
@@ -34,20 +33,21 @@ class Step:
     tables: Tables
     rows: Placement
     target: Tensor
-    modes: Modes
+    modes: Mixture
     weights: Tensor
     responsibility: Tensor
     progress: float
 
     def contributions(self) -> Tensor:
-        """Each term's part of each mode's mean: (members, k, terms, rows)."""
-        return contributions(self.tables.parts()[0], self.rows.by_term())
+        """Each term's part of each mode's mean, on the link's scale: (members, k, terms, rows)."""
+        return contributions(self.tables.columns["mean"], self.rows.by_term())
 
 
-def output_penalty(step: Step, with_variances: bool) -> Tensor:
+def output_penalty(step: Step) -> Tensor:
     """The mean square of the responsible mode's per-term means, plus that of its per-term variances."""
-    means, variances, _ = step.tables.parts()
-    squares = means.square() + variances.square() if with_variances else means.square()
+    family, columns = step.modes.family, step.tables.columns
+    names = family.parameters if family.fits_spread else ("mean",)
+    squares = sum(columns[name].square() for name in names) * ~step.tables.is_point
     terms = Placement(step.rows.index[:, 1:], step.rows.weight[:, 1:])
     per_row = (lookup(squares, terms).permute(1, 2, 0) * step.responsibility).sum(dim=1)
     return (per_row * step.weights).mean(dim=1) / step.rows.n_terms
@@ -58,7 +58,7 @@ def concurvity_penalty(step: Step, with_gate: bool) -> Tensor:
     terms = step.rows.by_term()
     if step.rows.n_terms > CONCURVITY_TERMS:
         terms = terms[:, torch.randperm(step.rows.n_terms)[:CONCURVITY_TERMS]]
-    means, _, latent = step.tables.parts()
+    means, latent = step.tables.columns["mean"], step.tables.columns[LATENT]
     weights = step.responsibility * step.weights[:, None]
     penalty = concurvity(contributions(means, terms), weights, CONCURVITY_FLAT)
     if with_gate:
@@ -72,15 +72,6 @@ def concurvity_penalty(step: Step, with_gate: bool) -> Tensor:
     return penalty
 
 
-def nat_in_squared_error(step: Step) -> Tensor:
-    """How much squared error a Gaussian's NLL trades for one nat: twice the residual variance.
-
-    Scaled by this, a strength means the same for NAM as for the other models.
-    """
-    errors = (step.modes.means.detach()[:, 0] - step.target).square()
-    return 2 * ((errors * step.weights).mean(dim=1) + LEAST_VARIANCE)
-
-
 class TermSizes:
     """Penalties on the size of whole terms: the root mean square of a term's means and log-odds."""
 
@@ -88,11 +79,10 @@ class TermSizes:
         encoder, device = task.encoder, task.target.device
         index = [torch.arange(*encoder.offsets[i : i + 2]) for i in range(len(encoder.terms))]
         weight = [torch.tensor(term.counts) / sum(term.counts) for term in encoder.terms]
-        self.rows = Placement(
-            *(pad_sequence(parts, batch_first=True).to(device) for parts in (index, weight))
-        )
-        positions = task.positions[:: len(task) // 5000 + 1].T
-        is_number = torch.tensor([term.kind == "number" for term in encoder.terms], device=device)
+        padded = [pad_sequence(parts, batch_first=True).to(device) for parts in (index, weight)]
+        self.rows = Placement(padded[0], padded[1])
+        positions = task.positions[:: len(task) // 5000 + 1, : len(encoder.terms)].T
+        is_number = torch.tensor([term.axis.kind == "number" for term in encoder.terms], device=device)
         alike = correlations(positions, torch.ones_like(positions[0])).abs() > TWINS
         self.twins = (alike & is_number & is_number[:, None]).triu(1).nonzero()
 
@@ -109,6 +99,7 @@ class TermSizes:
         return 3 * (first * second + 1e-4).sqrt().mean(dim=0)
 
     def _sizes(self, tables: Tables, where: Tensor) -> Tensor:
-        k, outputs = tables.k, tables.values.shape[2]
-        units = tables.values.new_tensor([1.0] * k + [0.0] * k + [LOGIT_UNIT**-2] * (outputs - 2 * k)) / k
-        return (lookup(tables.values.square() @ units, self.rows.renumbered(where)) + 1e-8).sqrt()
+        means, latent = (tables.columns[name].square().sum(dim=2) for name in ("mean", LATENT))
+        return (
+            lookup(means.add(latent, alpha=LOGIT_UNIT**-2) / tables.k, self.rows.renumbered(where)) + 1e-8
+        ).sqrt()

@@ -3,16 +3,17 @@
 import torch
 from torch import Tensor
 
-from mnam.families.mixture import PRUNED, Modes, is_active
+from mnam.families.mixture import Mixture
+from mnam.families.numerics import IMPOSSIBLE, is_possible
 from mnam.training.task import Validation
 
 WORST_ROW = 12.0
 """The most nats that one row can lose in a merge. Training on will mend a few stranded rows."""
 
 
-def merge_costs(modes: Modes, validation: Validation, active: Tensor) -> Tensor:
+def merge_costs(modes: Mixture, validation: Validation, active: Tensor) -> Tensor:
     """The rise in NLL if mode i's probability went to mode j: (members, i, j), infinite if impossible."""
-    log_density = -modes.gaussian_nll(validation.target)
+    log_density = -modes.mode_nlls(validation.target)
     log_joint = modes.log_weights + log_density
     log_total = log_joint.logsumexp(dim=1, keepdim=True)
     remainder = (1 - log_joint.softmax(dim=1)).clamp(min=0)
@@ -27,7 +28,7 @@ def merge_costs(modes: Modes, validation: Validation, active: Tensor) -> Tensor:
 
 def merge_cheapest(
     log_prior: Tensor,
-    modes: Modes,
+    modes: Mixture,
     validation: Validation,
     required: Tensor,
     free_below: float,
@@ -35,16 +36,19 @@ def merge_cheapest(
 ) -> None:
     """Merge in place for the members where that is `required` or nearly free.
 
-    For the members marked in `spike` the last mode is a point mass, and takes no part. Training on can
-    mend any other merge, but could never bring that mode back.
+    A point mass never goes, and nor does the last other mode. For the members marked in `spike` the last
+    mode is pinned, and takes no part. Training on can mend any other merge, but could never bring these back.
     """
     k = log_prior.shape[1]
-    active = is_active(log_prior)
+    active = is_possible(log_prior)
     active[:, -1] &= ~spike
-    cost, pair = merge_costs(modes, validation, active).flatten(1).min(dim=1)
+    is_ordinary = active if modes.points is None else active & modes.points[..., 0].isnan()
+    may_go = is_ordinary & (is_ordinary.sum(dim=1, keepdim=True) > 1)
+    costs = merge_costs(modes, validation, active).masked_fill(~may_go[..., None], torch.inf)
+    cost, pair = costs.flatten(1).min(dim=1)
     merging = (required & cost.isfinite()) | (cost < free_below)
     members = merging.nonzero()[:, 0]
     gone, heir = pair[members] // k, pair[members] % k
-    shares = (modes.weights() * validation.weights[:, None]).sum(dim=2) + 1e-6
+    shares = (modes.weights * validation.weights[:, None]).sum(dim=2) + 1e-6
     log_prior[members, heir] += (shares[members, gone] / shares[members, heir]).log1p().clamp(max=3)
-    log_prior[members, gone] = PRUNED
+    log_prior[members, gone] = IMPOSSIBLE

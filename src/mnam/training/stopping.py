@@ -1,6 +1,7 @@
 """Early stopping for each member on its own: the best tables so far, and who has stopped or diverged."""
 
 import copy
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -15,7 +16,7 @@ class BestStates:
     """`patience` is in steps. A member that has run out of it keeps its state whatever comes later."""
 
     def __init__(self, tables: Tables, scores: Tensor, patience: float) -> None:
-        self.tables = Tables(tables.values.clone(), tables.log_prior.clone(), copy.deepcopy(tables.gate))
+        self.tables = replace(tables.copied(), gate=copy.deepcopy(tables.gate))
         self.scores = scores.clone()
         self.limit = BLOWN_UP * scores.clamp(min=1)
         self.steps = torch.zeros_like(scores, dtype=torch.long)

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding
 
+from mnam.families.likelihood import Likelihood
 from mnam.terms.encoder import Encoder
 from mnam.terms.placement import Placement
+
+MOST_RARITY = 16
 
 Progress = Callable[[str, float], None]
 """Called with the name of a stage and the share of it that is done."""
@@ -20,19 +24,21 @@ def silent(stage: str, done: float) -> None:
 
 @dataclass(frozen=True)
 class Task:
-    """`positions` is (rows, terms), and `held_out` (members, rows) marks each member's validation rows.
+    """`positions` is (rows, axes), and `held_out` (members, rows) marks each member's validation rows.
 
-    `target` is standardised. `expected` is its conditional mean where that is known, and else the target.
+    `target` is on the likelihood's scale, and `expected` is its conditional mean, if that is known.
+    `spike` is a common value that a narrow mode is pinned to, where point masses are not exact.
     """
 
     encoder: Encoder
+    likelihood: Likelihood
     positions: Tensor
     target: Tensor
-    expected: Tensor
     weights: Tensor
     held_out: Tensor
-    floor: float
-    point_mass: float | None = None
+    exposure: Tensor | None = None
+    expected: Tensor | None = None
+    spike: float | None = None
 
     def __len__(self) -> int:
         return len(self.target)
@@ -40,7 +46,18 @@ class Task:
     def place(self, rows: Tensor | slice) -> Placement:
         # Ten times faster than indexing with a tensor.
         positions = self.positions[rows] if isinstance(rows, slice) else embedding(rows, self.positions)
-        return Placement.of(positions, self.encoder)
+        return Placement.of(positions, self.encoder, None if self.exposure is None else self.exposure[rows])
+
+    @cached_property
+    def rarity(self) -> int:
+        """How many rows it takes to get one that is not zero, up to a limit. Samples grow by this factor."""
+        zeros = float((self.target == 0).float().mean()) if self.likelihood.family.link == "log" else 0
+        return min(round(1 / max(1 - zeros, 1e-9)), MOST_RARITY)
+
+    @property
+    def fewest_modes(self) -> int:
+        """The point masses, and one mode for all other rows."""
+        return len(self.likelihood.support.piles) + 1
 
     def to(self, device: torch.device) -> "Task":
         tensors = {name: x.to(device) for name, x in vars(self).items() if isinstance(x, Tensor)}
@@ -76,7 +93,7 @@ class Plan:
     """A schedule, and each member's own strengths and last number of modes, all (members,).
 
     With `prune_freely`, a member also drops any mode that it does not need. With `keeps_spike`, one
-    that ends with three modes or more keeps the mode on the target's point mass.
+    that ends with three modes or more keeps the mode on the task's spike.
     """
 
     stage: str

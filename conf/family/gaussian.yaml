@@ -1,0 +1,2 @@
+# Curves add up to the mean.
+name: gaussian

@@ -1,0 +1,2 @@
+# For counts. Curves multiply the mean.
+name: poisson

@@ -1,0 +1,56 @@
+"""A data set as the tensors that training takes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mnam.columns.dataset import Dataset
+from mnam.config.settings import FitSettings
+from mnam.families.family import Family
+from mnam.families.support import commonest
+from mnam.families.target import Target, learn_target
+from mnam.fitting.planning import max_knots
+from mnam.fitting.validation import validation_masks
+from mnam.terms.encoder import Encoder
+from mnam.terms.learning import learn_encoder
+from mnam.training.task import Task
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """All that is the same for every family."""
+
+    data: Dataset
+    settings: FitSettings
+    encoder: Encoder
+    positions: Tensor
+    held_out: Tensor
+
+    @classmethod
+    def of(cls, data: Dataset, settings: FitSettings) -> "Encoded":
+        """Learn the knots from these rows, and encode them once."""
+        encoder = learn_encoder(data, max_knots(data, settings), settings.periodic)
+        positions = torch.from_numpy(encoder.encode(data.features)).contiguous()
+        held_out = torch.from_numpy(validation_masks(data, settings.members, settings.seed))
+        return cls(data, settings, encoder, positions, held_out)
+
+    def task(self, family: Family) -> tuple[Task, Target]:
+        data, settings = self.data, self.settings
+        exposure = self.encoder.exposures(data.features)
+        target = learn_target(data.target_name, data.target, family, settings, exposure)
+        standardised = target.standardise(data.target)
+        weights = np.ones(len(data)) if data.weights is None else data.weights / data.weights.mean()
+        wants_spike = not settings.family.exact and family.link == "identity" and exposure is None
+        task = Task(
+            self.encoder,
+            target.for_training,
+            self.positions,
+            torch.from_numpy(standardised),
+            torch.tensor(weights).float(),
+            self.held_out,
+            exposure=None if exposure is None else torch.from_numpy(exposure).float(),
+            spike=commonest(standardised) if wants_spike else None,
+        )
+        return task, target
