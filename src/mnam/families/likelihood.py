@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
 
 from mnam.families.family import Family
 from mnam.families.mixture import Mixture
-from mnam.families.numerics import IMPOSSIBLE, TINY
+from mnam.families.numerics import TINY
 from mnam.families.support import Support
 
+LEAST_CHANCE = 1e-15
 ORDINARY = -1
 """In place of the number of its pile, for a mode that is not a point mass."""
 
@@ -60,12 +60,12 @@ def _exposed(modes: Mixture, exposure: Tensor) -> Mixture:
     if modes.points is not None:
         is_zero = modes.points == 0
         none, some = (
-            modes.log_weights.masked_fill(others, IMPOSSIBLE).logsumexp(dim=1, keepdim=True)
-            for others in (~is_zero, is_zero)
+            (modes.weights * own).sum(dim=1, keepdim=True) + LEAST_CHANCE for own in (is_zero, ~is_zero)
         )
-        events = factor * softplus((some - none).clamp(min=-40))
-        rise = (-(-events).expm1()).clamp(min=TINY).log() - some.clamp(min=-40)
-        modes = replace(modes, log_weights=torch.where(is_zero, -events, modes.log_weights + rise))
+        events = factor * (some / none).log1p()
+        rise = (-(-events).expm1()).clamp(min=TINY).log() - some.log()
+        log_weights = torch.where(is_zero, -events, modes.log_weights + rise)
+        modes = replace(modes, log_weights=log_weights)
         factor = factor / rise.exp()
     if (exposure == 0).any():
         points = modes.or_points(torch.full_like(modes.log_weights, torch.nan), torch.clone)

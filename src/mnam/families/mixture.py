@@ -85,10 +85,15 @@ class Mixture:
 
     def can_have(self, y: Tensor) -> Tensor:
         """Which values lie where the distribution does."""
-        support, values = self.support, y.numpy()
-        is_possible = torch.from_numpy(self.family.can_have(values) | np.isin(values, support.piles))
-        is_possible &= (y >= support.low) & (y <= support.high)
-        return is_possible & (y % 1 == 0) if support.rounds else is_possible
+        support = self.support
+        is_possible = torch.from_numpy(self.family.can_have(y.numpy()))
+        if support.rounds:
+            is_possible = (is_possible | torch.from_numpy(self.family.can_have(y.numpy() + 0.5))) & (
+                y % 1 == 0
+            )
+        if self.points is not None:
+            is_possible |= (self.points == y).any(dim=(0, 1))
+        return is_possible & (y >= support.low) & (y <= support.high)
 
     def losses(self, target: Tensor) -> Tensor:
         """Each mode's loss, which but for NAM is its negative log-likelihood: (members, k, rows)."""
@@ -181,7 +186,7 @@ class Mixture:
         """From the density at a whole number to the probability of all that rounds to it."""
         if not isinstance(self.family, NormalOnLink):
             low, high = (self.family.cdf(target + half, *self.parameters) for half in (-0.5, 0.5))
-            return torch.where(high - low > WIDE, -(high - low).log(), nlls)
+            return torch.where(high - low > torch.finfo(nlls.dtype).eps / WIDE, -(high - low).log(), nlls)
         low, high = (self.family.z_score(target + half, *self.parameters) for half in (-0.5, 0.5))
         # In the mirror image of the upper tail, probabilities keep their digits.
         near, far = (

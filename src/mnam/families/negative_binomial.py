@@ -44,6 +44,10 @@ def _log_rising(y: Tensor, spread: Tensor) -> Tensor:
     size = spread.reciprocal()
     if spread.dtype == torch.float64:
         return (y + size).lgamma() - size.lgamma() + y * spread.log()
+    if y.shape == spread.shape[-1:] and 2 * len(rows := (y > 1).nonzero()[:, 0]) < len(y):
+        # It is zero for the counts 0 and 1, which are nearly all where events are rare.
+        own = _log_rising(y[rows], spread.index_select(-1, rows))
+        return torch.zeros_like(spread).index_copy(-1, rows, own)
     rest, low = (y - 2).clamp(min=0), size + 2
     high = low + rest
     series = (high - 0.5) * (rest / low).log1p() + rest * ((2 * spread).log1p() - 1)

@@ -20,5 +20,6 @@ def fast_exp(x: Tensor) -> Tensor:
 
 
 def normal_cdf(z: Tensor) -> Tensor:
-    """Through `erfc`, which keeps its digits in the lower tail."""
-    return (z * -(0.5**0.5)).erfc() / 2
+    """Through `erfc`, which keeps its digits in the lower tail but is slow on underflow."""
+    x = z * -(0.5**0.5)
+    return (x.clamp(-8, 8) if x.element_size() == 4 else x).erfc() / 2

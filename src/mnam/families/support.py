@@ -37,8 +37,9 @@ class Support:
         return math.inf if self.cap is None else self.cap
 
     @property
-    def is_censored(self) -> bool:
-        return self.floor is not None or self.cap is not None
+    def masses(self) -> list[float]:
+        """The values that have a probability of their own, through a mode or as a bound."""
+        return sorted({x for x in (*self.piles, self.floor, self.cap) if x is not None})
 
     def snapped(self, values: Tensor) -> Tensor:
         """The values that draws of the modes stand for."""

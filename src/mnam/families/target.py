@@ -45,10 +45,8 @@ class Target:
 
     def described(self) -> str:
         """Such as "lognormal, with a point mass at 0"."""
-        support = self.likelihood.support
-        marks = sorted({*support.piles, support.floor, support.cap} - {None})  # type: ignore[type-var]
-        masses = " and ".join(f"{mark:.10g}" for mark in marks)
-        return self.family.name + (f", with a point mass at {masses}" if marks else "")
+        masses = " and ".join(f"{value:.10g}" for value in self.likelihood.support.masses)
+        return self.family.name + (f", with a point mass at {masses}" if masses else "")
 
     def standardise(self, target: np.ndarray) -> np.ndarray:
         return ((target - self.origin) / self.unit).astype(np.float32)

@@ -84,9 +84,9 @@ def _tells_of_spread(pair: Mixture, target: Tensor, least_variance: float) -> Te
     location, variance = pair.parameters
     doubled = pair.family.variance(location, 2 * variance) / pair.family.variance(location, variance)
     is_idle = pair.or_points(((variance < 1.5 * least_variance) | (doubled < 1.5)).float(), torch.zeros_like)
-    support = pair.support
-    marks = [value for value in (*support.piles, support.floor, support.cap) if value is not None]
-    return ((pair.weights * is_idle).sum(dim=(0, 1)) <= 1) & ~torch.isin(target, target.new_tensor(marks))
+    return ((pair.weights * is_idle).sum(dim=(0, 1)) <= 1) & ~torch.isin(
+        target, target.new_tensor(pair.support.masses)
+    )
 
 
 def _below(pair: Mixture, target: Tensor, factor: float) -> tuple[Tensor, Tensor]:

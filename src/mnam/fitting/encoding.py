@@ -1,5 +1,6 @@
 """A data set as the tensors that training takes."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,5 +53,6 @@ class Encoded:
             self.held_out,
             exposure=None if exposure is None else torch.from_numpy(exposure).float(),
             spike=commonest(standardised) if wants_spike else None,
+            zero=float(target.standardise(np.zeros(1))[0]) if settings.family.exact else math.nan,
         )
         return task, target

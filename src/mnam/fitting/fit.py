@@ -20,8 +20,7 @@ from mnam.fitting.encoding import Encoded
 from mnam.fitting.findings import Sample, measure
 from mnam.fitting.glassbox import distil
 from mnam.fitting.out_of_bag import out_of_bag, with_measured_spread
-from mnam.fitting.pilots import refine
-from mnam.fitting.planning import plan_for
+from mnam.fitting.pilots import with_concurvity
 from mnam.fitting.screening import screened
 from mnam.fitting.wild import without_wild_rows
 from mnam.io.names import counted
@@ -55,8 +54,9 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
     data, screening = screened(data, settings.periodic)
     notes += screening
     encoded = Encoded.of(data, settings)
-    task, target = encoded.task(chosen_family(encoded, progress))
-    plan = refine(task, plan_for(task, settings), settings, progress)
+    entrant = chosen_family(encoded, progress)
+    task, target = entrant.task, entrant.target
+    plan = with_concurvity(task, entrant.plan, settings, progress)
     trained = train(task, plan, settings, progress)
     if lost := sorted(set(range(settings.members)) - set(trained.members.tolist())):
         notes.append(

@@ -123,22 +123,23 @@ def fewest_modes(sizes: list[Candidate], task: Task) -> Candidate:
     chance = min(1.5 * (len(task.encoder.terms) + 3) * task.rarity / len(task), 0.3)
     k, crps, nll = np.array([(size.k, size.crps, size.blurred_nll) for size in sizes]).T
     tolerance = (CRPS_TOLERANCE + chance / 4) * np.where(k == task.fewest_modes, 2, 1)
-    excess = np.maximum(
-        (crps / crps.min() - 1) / tolerance, (nll - nll.min()) * task.rarity / (NLL_TOLERANCE + chance)
+    excess = task.rarity * np.maximum(
+        (crps / crps.min() - 1) / tolerance, (nll - nll.min()) / (NLL_TOLERANCE + chance)
     )
     return sizes[int(np.argmax(excess <= max(1, excess.min())))]
 
 
 def _judged(tables: Tables, k: int, test: Task) -> Candidate:
-    modes, target = tables.modes(test.place(slice(None))), test.target
     assert test.expected is not None
-    width = BLUR * float((target - test.expected).abs().mean()) or 1.0
+    rows, weights = test.thinned(torch.arange(len(test)), JUDGING_ROWS)
+    modes, target = tables.modes(test.place(rows)), test.target[rows]
+    width = BLUR * float((test.target - test.expected).abs().mean()) or 1.0
     width = max(width, 1.0) if modes.family.is_discrete else width
     low = target.double() - width * torch.rand(len(target), generator=torch.Generator().manual_seed(0))
     precise = modes.mapped(torch.Tensor.double)
     blurred = -(precise.cdf(low + width) - precise.cdf(low)).clamp(min=1e-15).log()
     scores = (modes.crps(target, JUDGING_NODES), modes.nll(target), blurred)
-    return Candidate(tables, k, *(float(x.mean()) for x in scores))
+    return Candidate(tables, k, *(float(x[0].float() @ weights) for x in scores))
 
 
 def _student_settings(settings: FitSettings) -> FitSettings:

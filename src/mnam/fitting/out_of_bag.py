@@ -25,8 +25,11 @@ class OutOfBag:
     target: Tensor
     weights: Tensor
 
+    def row_crps(self) -> Tensor:
+        return self.modes.crps(self.target, NODES)[0]
+
     def crps(self) -> float:
-        return float(self.modes.crps(self.target, NODES)[0] @ self.weights)
+        return float(self.row_crps() @ self.weights)
 
     def error(self, power: int) -> float:
         """The mean absolute (1) or squared (2) error of the mean."""
@@ -36,8 +39,7 @@ class OutOfBag:
 def out_of_bag(tables: Tables, task: Task, members: Tensor) -> OutOfBag:
     """`members` are the task's numbers for the members of `tables`."""
     held_out = task.held_out[members]
-    rows = held_out.any(dim=0).nonzero()[:, 0]
-    rows = rows[:: (len(rows) - 1) // (MOST_ROWS * task.rarity) + 1]
+    rows, weights = task.thinned(held_out.any(dim=0).nonzero()[:, 0], MOST_ROWS)
     is_clean, which = (
         held_out[:, rows].float().topk(min(int(held_out[:, rows].sum(0).max()), MOST_MEMBERS), dim=0)
     )
@@ -48,8 +50,7 @@ def out_of_bag(tables: Tables, task: Task, members: Tensor) -> OutOfBag:
         own = tables.modes(task.place(rows[block])).mapped(partial(torch.gather, dim=0, index=index))
         own = replace(own, log_weights=own.log_weights + log_share[:, None, block])
         blocks.append(own.mapped(lambda x: x.flatten(0, 1)[None]))
-    weights = task.weights[rows]
-    return OutOfBag(Mixture.joined(blocks), tables.k, task.target[rows], weights / weights.sum())
+    return OutOfBag(Mixture.joined(blocks), tables.k, task.target[rows], weights)
 
 
 def with_measured_spread(tables: Tables, task: Task, members: Tensor) -> Tables:

@@ -1,12 +1,12 @@
 """Choosing `auto` strengths on validation rows, by short runs in which members try different values."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
 
 from mnam.config.settings import FitSettings
-from mnam.training.runner import train
+from mnam.training.runner import Trained, train
 from mnam.training.task import Plan, Progress, Task
 
 SMOOTHNESSES = torch.tensor([0.4, 1.2, 2.2, 3.5])
@@ -18,36 +18,61 @@ CONCURVITIES = torch.tensor([0.0, 0.1, 0.25, 0.5, 1.0, 1.5, 3.0, 10.0])
 PILOT_STEPS = 500
 
 
-def refine(task: Task, plan: Plan, settings: FitSettings, progress: Progress) -> Plan:
-    """The plan, with the smoothness and the concurvity strength chosen if they are `auto`."""
-    shape, regularizer, members = settings.shape, settings.regularizer, plan.members
-    has_curves = any(axis.kind in ("number", "category") for axis in task.encoder.axes)
-    if shape.smoothness == "auto" and shape.name == "fast" and not shape.plugin and has_curves:
-        short = replace(plan, steps=min(plan.steps // 3 + 1, PILOT_STEPS), concurvity=0 * plan.concurvity)
-        # Pruning is left out: it would cut short the early best states of a short run.
-        short = replace(short, final_modes=0 * plan.final_modes + plan.starting_modes, prune_freely=False)
-        scores = _try(task, short, settings, "smoothness", SMOOTHNESSES, progress)
-        scores = scores * (1 + POOLING_GAIN * SMOOTHNESSES)
-        odds = ((1 - scores / scores.min()) / NEAR_TIE).softmax(dim=0)
-        plan = replace(plan, smoothness=(odds @ SMOOTHNESSES).round(decimals=2).repeat(members))
-    if regularizer.concurvity == "auto" and len(task.encoder.terms) > 1:
-        scores = _try(task, plan, settings, "concurvity", CONCURVITIES, progress)
-        if not task.likelihood.family.fits_spread:
-            scores = (scores + task.likelihood.floor).sqrt()
-        # A target without noise is fitted almost exactly, and then any share of that error is nothing.
-        affordable = scores <= scores[0] + regularizer.concurvity_budget * scores[0].clamp(min=0.1)
-        plan = replace(plan, concurvity=CONCURVITIES[affordable].max().repeat(members))
-    return plan
+@dataclass(frozen=True)
+class Pilot:
+    """A run in which each of `values` was tried on the same few validation splits, which `task` has."""
+
+    task: Task
+    trained: Trained
+    values: Tensor
+
+    @property
+    def scores(self) -> Tensor:
+        """Each value's mean validation score."""
+        scores = torch.full((len(self.task.held_out),), 1e9)
+        scores[self.trained.members] = self.trained.scores
+        return scores.view(len(self.values), -1).mean(dim=1).clamp(min=1e-12)
+
+
+def is_smoothness_open(task: Task, settings: FitSettings) -> bool:
+    shape, has_curves = settings.shape, any(axis.kind in ("number", "category") for axis in task.encoder.axes)
+    return shape.smoothness == "auto" and shape.name == "fast" and not shape.plugin and has_curves
+
+
+def short_run(task: Task, plan: Plan, settings: FitSettings, progress: Progress) -> Pilot:
+    """A third of the plan's steps, with each smoothness that is open."""
+    short = replace(plan, steps=min(plan.steps // 3 + 1, PILOT_STEPS), concurvity=0 * plan.concurvity)
+    # Pruning is left out: it would cut short the early best states of a short run.
+    short = replace(short, final_modes=0 * plan.final_modes + plan.starting_modes, prune_freely=False)
+    values = SMOOTHNESSES if is_smoothness_open(task, settings) else plan.smoothness[:1]
+    return _try(task, short, settings, "smoothness", values, progress)
+
+
+def with_smoothness(plan: Plan, pilot: Pilot) -> Plan:
+    scores = pilot.scores * (1 + POOLING_GAIN * pilot.values)
+    odds = ((1 - scores / scores.min()) / NEAR_TIE).softmax(dim=0)
+    return replace(plan, smoothness=(odds @ pilot.values).round(decimals=2).repeat(plan.members))
+
+
+def with_concurvity(task: Task, plan: Plan, settings: FitSettings, progress: Progress) -> Plan:
+    """The plan, with the strongest affordable penalty if its strength is `auto`."""
+    if settings.regularizer.concurvity != "auto" or len(task.encoder.terms) < 2:
+        return plan
+    stage = replace(plan, stage="choosing concurvity")
+    scores = _try(task, stage, settings, "concurvity", CONCURVITIES, progress).scores
+    if not task.likelihood.family.fits_spread:
+        scores = (scores + task.likelihood.floor).sqrt()
+    # A target without noise is fitted almost exactly, and then any share of that error is nothing.
+    affordable = scores <= scores[0] + settings.regularizer.concurvity_budget * scores[0].clamp(min=0.1)
+    return replace(plan, concurvity=CONCURVITIES[affordable].max().repeat(plan.members))
 
 
 def _try(
     task: Task, plan: Plan, settings: FitSettings, name: str, values: Tensor, progress: Progress
-) -> Tensor:
-    """Each value's mean validation score. All are tried on the same few splits, more on a small table."""
+) -> Pilot:
+    """A small table gets more splits."""
     splits = min(2 if len(task) > 4000 else 4, len(task.held_out))
-    tried = {name: values.repeat_interleave(splits), "stage": f"choosing {name}"}
+    tried = {name: values.repeat_interleave(splits)}
     plan = replace(plan.repeated(splits * len(values)), **tried)  # type: ignore[arg-type]
     task = replace(task, held_out=task.held_out[:splits].repeat(len(values), 1))
-    trained = train(task, plan, settings, progress)
-    scores = torch.full((len(task.held_out),), 1e9).index_put((trained.members,), trained.scores)
-    return scores.view(len(values), splits).mean(dim=1).clamp(min=1e-12)
+    return Pilot(task, train(task, plan, settings, progress), values)

@@ -43,5 +43,9 @@ def mean_error(modes: Mixture, target: Tensor, spread: float) -> Tensor:
     """
     mean = modes.mean()
     with torch.no_grad():
-        precision = (0.5 / spread) * (modes.variance() + 0.01 * spread**2).rsqrt()
+        # Any weight will do that ignores the target, so this need not take the time to fold the tails.
+        variances = modes.or_points(modes.family.variance(*modes.parameters), torch.zeros_like)
+        variances = variances if modes.support.cap is None else variances.clamp(max=spread**2)
+        variance = (modes.weights * (variances + (modes.means - mean[:, None]).square())).sum(dim=1)
+        precision = (0.5 / spread) * (variance + 0.01 * spread**2).rsqrt()
     return (mean - target).square() * precision

@@ -70,7 +70,7 @@ class EnsembleModule(pl.LightningModule):
 
     def on_fit_start(self) -> None:
         self.task = task = self.task.to(self.device)
-        self.validation = task.validation(VALIDATION_ROWS * task.rarity)
+        self.validation = task.validation(VALIDATION_ROWS)
         self.trains_on = ~task.held_out
         self.mean_weight = torch.stack([task.weights[~mask].sum() for mask in task.held_out])[:, None] / len(
             task

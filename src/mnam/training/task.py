@@ -1,5 +1,6 @@
 """What one call of the trainer is given: encoded rows, and a plan with one entry per member."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,6 +8,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 from torch.nn.functional import embedding
+from torch.nn.utils.rnn import pad_sequence
 
 from mnam.families.likelihood import Likelihood
 from mnam.terms.encoder import Encoder
@@ -27,7 +29,8 @@ class Task:
     """`positions` is (rows, axes), and `held_out` (members, rows) marks each member's validation rows.
 
     `target` is on the likelihood's scale, and `expected` is its conditional mean, if that is known.
-    `spike` is a common value that a narrow mode is pinned to, where point masses are not exact.
+    `spike` is a common value that a narrow mode is pinned to, where point masses are not exact. `zero` is
+    what a target of 0 is on this scale.
     """
 
     encoder: Encoder
@@ -39,6 +42,7 @@ class Task:
     exposure: Tensor | None = None
     expected: Tensor | None = None
     spike: float | None = None
+    zero: float = math.nan
 
     def __len__(self) -> int:
         return len(self.target)
@@ -50,8 +54,8 @@ class Task:
 
     @cached_property
     def rarity(self) -> int:
-        """How many rows it takes to get one that is not zero, up to a limit. Samples grow by this factor."""
-        zeros = float((self.target == 0).float().mean()) if self.likelihood.family.link == "log" else 0
+        """How many rows it takes to get one that is not zero, up to a limit."""
+        zeros = float((self.target == self.zero).float().mean())
         return min(round(1 / max(1 - zeros, 1e-9)), MOST_RARITY)
 
     @property
@@ -63,17 +67,24 @@ class Task:
         tensors = {name: x.to(device) for name, x in vars(self).items() if isinstance(x, Tensor)}
         return replace(self, **tensors)  # type: ignore[arg-type]
 
-    def validation(self, most: int) -> "Validation":
-        """Up to `most` of each member's validation rows, evenly spaced, padded with rows of weight 0."""
-        own = [mask.nonzero()[:, 0] for mask in self.held_out]
-        own = [rows[:: (len(rows) - 1) // most + 1] for rows in own]
-        length = max(map(len, own))
-        steps = torch.arange(length, device=self.target.device)
-        rows = torch.stack([rows[steps.clamp(max=len(rows) - 1)] for rows in own])
-        weights = self.weights[rows] * torch.stack([steps < len(rows) for rows in own])
-        return Validation(
-            self.place(rows), self.target[rows][:, None], weights / weights.sum(1, keepdim=True)
+    def thinned(self, rows: Tensor, most: int) -> tuple[Tensor, Tensor]:
+        """Up to `most` of these rows, evenly spaced, and weights that sum to 1.
+
+        Where most targets are zero, the others say far more, and up to `most` of each kind are taken.
+        """
+        is_zero = self.target[rows] == self.zero
+        kinds = [own for own in ((rows[is_zero], rows[~is_zero]) if self.rarity > 1 else (rows,)) if len(own)]
+        kept = [own[:: (len(own) - 1) // most + 1] for own in kinds]
+        weights = torch.cat(
+            [self.weights[few] * len(own) / len(few) for own, few in zip(kinds, kept, strict=True)]
         )
+        return torch.cat(kept), weights / weights.sum()
+
+    def validation(self, most: int) -> "Validation":
+        """Each member's thinned validation rows, padded with rows of weight 0."""
+        own = [self.thinned(mask.nonzero()[:, 0], most) for mask in self.held_out]
+        rows, weights = (pad_sequence(list(parts), batch_first=True) for parts in zip(*own, strict=True))
+        return Validation(self.place(rows), self.target[rows][:, None], weights)
 
 
 @dataclass(frozen=True)
