@@ -12,11 +12,11 @@ from mnam.columns.dataset import Dataset
 from mnam.columns.schema import Schema
 from mnam.errors import InputError
 from mnam.estimators import MNAMRegressor
-from mnam.explain.curves import PARTS
 from mnam.io.names import listing
 from mnam.report import curve_figures, figures
 from mnam.report.evidence import Evidence, given_evidence
 from mnam.report.report import Report, render
+from mnam.report.row_figure import row_figure
 from mnam.report.view import View, view_of
 
 Subgroup = Mapping[str, Any]
@@ -31,12 +31,15 @@ def curves(
 ) -> Figure:
     """Each mode's curve for these terms, or for the twelve that matter most.
 
-    `part` is "mean", "variance" or "logit". `spread` adds each mode's own deviation as dotted lines.
-    `level` adds each mode's base level to its means; by default it does when there are several modes.
+    `part` is "mean", "variance", "logit", or "chance" for that of the largest point mass. Under a log link,
+    mean curves are multipliers. `spread` adds a Gaussian or lognormal mode's own deviation as dotted lines.
+    `level` adds each mode's base level; by default it does for several modes whose curves add up.
     """
     view = View(model._model())
-    if part not in PARTS:
-        raise InputError(f"part must be one of {listing(PARTS)}, not '{part}'.")
+    has = {"mean": True, "variance": view.has_variance, "logit": True, "chance": view.pile is not None}
+    if not has.get(part):
+        parts = [name for name, is_there in has.items() if is_there]
+        raise InputError(f"For this model, part must be one of {listing(parts)}, not '{part}'.")
     chosen = None if terms is None else [_index(view, name) for name in np.ravel(terms)]
     return curve_figures.curves_figure(view, chosen, part, spread, level)
 
@@ -67,21 +70,22 @@ def concurvity(model: MNAMRegressor) -> Figure:
 
 
 def calibration(model: MNAMRegressor, X: Any, y: ArrayLike) -> Figure:
-    """Promised against actual coverage, and predicted against actual means. Give it held-out rows."""
+    """Promised against actual coverage, and actual against predicted by decile. Give it held-out rows."""
     found = given_evidence(model._model(), _dataset(model, X, y)).calibration
     assert found is not None
     return figures.calibration_figure(found, model._model().target.name)
 
 
 def explanation(model: MNAMRegressor, X: Any = None, row: int = 0) -> Figure:
-    """The row of X at this position taken apart, or a made-up typical row."""
+    """The row of X at this position taken apart, with its own exposure, or a made-up typical row."""
     view = View(model._model())
     if X is None:
-        return figures.row_figure(view, view.typical)
+        return row_figure(view, view.typical)
     features = model._features(X)
     if not -len(features) <= row < len(features):
         raise InputError(f"X has {len(features):,} rows, so it has no row {row}.")
-    return figures.row_figure(view, view.model.encoder.encode(features.iloc[[row]])[0])
+    own, encoder = features.iloc[[row]], view.model.encoder
+    return row_figure(view, encoder.encode(own)[0], encoder.exposures(own))
 
 
 def report(model: MNAMRegressor, X: Any = None, y: ArrayLike | None = None) -> Report:
@@ -124,8 +128,7 @@ def _subgroup(view: View, where: Subgroup) -> tuple[str, np.ndarray]:
         if term.axis.column in values:
             positions[index] = term.axis.positions(term.axis.values(features))[0]
             if positions[index] > term.axis.missing_row:
-                raise InputError(
-                    f"'{term.name}' has no level '{values[term.axis.column]}'. It has {listing(term.axis.levels)}."
-                )
+                level, known = values[term.axis.column], listing(term.axis.levels)
+                raise InputError(f"'{term.name}' has no level '{level}'. It has {known}.")
     texts = (f"{name} = {f'{x:.4g}' if isinstance(x, float) else x}" for name, x in values.items())
     return ", ".join(texts) or "a typical row", positions

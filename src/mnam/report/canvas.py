@@ -1,11 +1,14 @@
 """Matplotlib figures in one style, without pyplot or its global state."""
 
 import io
+from collections.abc import Iterable
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 INK, MUTED, RULE = "#1d2733", "#5d6875", "#d9dee4"
 DPI = 110
@@ -26,10 +29,15 @@ def plain(text: object, most: int = 60) -> str:
 
 
 def panels(
-    count: int, title: str, size: tuple[float, float] = (3.3, 2.6), left: float = 0.85, bottom: float = 0.6
+    count: int,
+    title: str,
+    size: tuple[float, float] = (3.3, 2.6),
+    left: float = 0.85,
+    bottom: float = 0.6,
+    across: int = 0,
 ) -> tuple[Figure, list[Axes]]:
     """Up to four panels across. Margins are in inches, since a layout engine doubles the time to draw."""
-    across = max(min(count, 3 if count in (5, 6, 9) else 4), 1)
+    across = across or max(min(count, 3 if count in (5, 6, 9) else 4), 1)
     down = max(-(-count // across), 1)
     width, height = max(across * size[0] + left - 0.45, 6.6), down * size[1] + bottom + 0.35
     figure = Picture((width, height), DPI, facecolor="white")
@@ -51,6 +59,15 @@ def panels(
 
 def heading(axes: Axes, text: str) -> None:
     axes.set_title(text, loc="left", size=10, color=INK, y=1.03)
+
+
+def bars(
+    axes: Axes, names: Iterable[str], lengths: ArrayLike, paint: str | list[str], start: float = 0
+) -> None:
+    labels, sizes = [plain(name, 26) for name in names], np.array(lengths, dtype=float)
+    axes.barh(range(len(sizes)), sizes, 0.65, start, color=paint, alpha=0.8)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(sizes) - 0.4, -0.6)
 
 
 def legend(figure: Figure, entries: dict[str, dict]) -> None:

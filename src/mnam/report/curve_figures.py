@@ -7,21 +7,30 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
-from scipy.special import softmax
+from matplotlib.ticker import PercentFormatter
 
 from mnam.explain.curves import PARTS
 from mnam.explain.modes import number_label
-from mnam.report.canvas import MUTED, RULE, heading, legend, panels, plain
+from mnam.report.canvas import INK, MUTED, RULE, heading, legend, panels, plain
+from mnam.report.scales import SCALES, Amounts, tick_label
 from mnam.report.view import Curve, View, colour
 
 MOST_PANELS = 12
-TITLES = {
-    "mean": "Effect on {}",
-    "level": "{} along each term",
-    "variance": "Variance added to {}",
-    "logit": "Effect on the log-odds of each mode of {}",
-}
 FAINT = 0.1
+
+
+def overview_figure(view: View) -> Figure:
+    """The mean curves that matter most. With a large pile, its chance is beside each of them."""
+    if not (view.pile and view.pile.is_large and view.names):
+        return curves_figure(view)
+    target, terms = plain(view.model.target.name, 24), view.ranking[:MOST_PANELS]
+    value = number_label(view.pile.value)
+    title = f"{target}: the chance that it is {view.pile.event}, and its size when not {value}"
+    figure, axes = panels(2 * len(terms), _titled(view, title), across=min(2 * len(terms), 4))
+    _chance_panels(view, axes[::2], terms, ": chance")
+    keys = _curve_panels(view, axes[1::2], terms, "mean", False, view.shows_level, ": size")
+    legend(figure, {"chance, for a typical row": {"color": INK, "lw": 2}} | keys)
+    return figure
 
 
 def curves_figure(
@@ -31,34 +40,25 @@ def curves_figure(
     spread: bool = False,
     level: bool | None = None,
 ) -> Figure:
-    """A panel for each term, by default the most important.
+    """A panel for each term, by default the most important. `part` is one of `PARTS`, or "chance".
 
-    `spread` adds each mode's own deviation, and `level` its base level, which by default several modes get.
+    `spread` adds each mode's own deviation, and `level` its base level.
     """
     terms = view.ranking[:MOST_PANELS] if terms is None else terms
-    level = part == "mean" and (view.model.n_modes > 1 if level is None else level)
-    title = TITLES["level" if level else part].format(plain(view.model.target.name, 30))
-    title += ": one member, not the ensemble" if view.is_member else ""
-    figure, axes = panels(len(terms), title)
-    spread = spread and part == "mean"
-    for own, index in zip(axes, terms, strict=True):
-        curve = view.curve(index)
-        y, band = curve.values[..., PARTS.index(part)], 2 * curve.se * (part == "mean")
-        y = y + level * view.values[0, :, 0]
-        _lines(own, curve, y, curve.presence, np.full_like(y, 1.7), band)
-        for sign in (-1, 1) if spread else ():
-            _lines(own, curve, y + sign * curve.std, curve.presence, np.ones_like(y), dotted=True)
-        reach = np.maximum(band / 2, curve.std * spread)
-        _frame(own, curve, np.stack([y - reach, y + reach])[:, curve.presence >= curve.presence.max() / 2])
-        own.axhline(0, color=RULE, lw=0.8, zorder=0)
-        heading(own, plain(curve.name, 22 if curve.note else 34))
-        own.set_title(curve.note, loc="right", size=7, color=MUTED, y=1.03)
-    keys = _mode_keys(view)
-    if part == "mean":
-        keys["curve's uncertainty"] = {"color": MUTED, "alpha": 0.2, "lw": 7}
-    if spread:
-        keys["mode's own spread"] = {"color": MUTED, "ls": ":"}
-    legend(figure, keys)
+    level = part == "mean" and (view.shows_level if level is None else level)
+    titles = {
+        "mean": "{} along each term" if level else view.scale.title,
+        "variance": f"Variance added to {view.wording.variance_of}",
+        "logit": "Effect on the log-odds of each mode of {}",
+        "chance": f"The chance that {{}} is {view.pile and view.pile.event} in a typical row",
+    }
+    title = titles[part].format(plain(view.model.target.name, 30))
+    figure, axes = panels(len(terms), _titled(view, title, has_amounts=level or part == "chance"))
+    if part == "chance":
+        _chance_panels(view, axes, terms)
+    else:
+        spread = spread and part == "mean" and view.spread_shift is not None
+        legend(figure, _curve_panels(view, axes, terms, part, spread, level))
     if not terms:
         figure.text(0.5, 0.4, "No column varies, so there are no curves.", ha="center", color=MUTED)
     return figure
@@ -70,44 +70,107 @@ def activation_figure(view: View, index: int, subgroups: Sequence[tuple[str, np.
     A subgroup is a title, and the positions at which it holds the other terms.
     """
     curve, target = view.curve(index), plain(view.model.target.name, 24)
-    figure, axes = panels(len(subgroups), f"{target} along {plain(curve.name, 24)}", (3.6, 3.1))
+    title = _titled(view, f"{target} along {plain(curve.name, 24)}")
+    figure, axes = panels(len(subgroups), title, (3.6, 3.1))
+    found = [view.along(index, curve, positions) for _, positions in subgroups]
+    # Beside a large pile, every curve would be faint.
+    boldest = max(own.weights[:, view.curved].sum(axis=1).max() for own in found) or 1
     means = []
-    for own, (title, positions) in zip(axes, subgroups, strict=True):
-        sums = view.values[0] + np.delete(view.parts(positions), index, axis=0).sum(axis=0) + curve.values
-        chance = softmax(sums[..., 2], axis=1)
-        _lines(own, curve, sums[..., 0], chance**0.7, 0.8 + 4 * chance)
+    for own, (title, _), modes in zip(axes, subgroups, found, strict=True):
+        chance = (modes.weights / boldest).clip(max=1)
+        _lines(own, curve, view.curved, modes.means, chance**0.7, 0.8 + 4 * chance)
         heading(own, plain(title, 38))
-        means.append(sums[..., 0][chance >= 0.01])
+        means.append(modes.means[:, view.curved][chance[:, view.curved] >= 0.01])
+        piles = (
+            f"{view.mode_name(mode)}: {weights.min():.0%} to {weights.max():.0%} likely"
+            for mode, weights in enumerate(modes.weights.T)
+            if mode not in view.curved
+        )
+        own.set_xlabel("\n".join(piles))
     for own in axes:
-        _frame(own, curve, np.concatenate(means))
-    legend(figure, _mode_keys(view) | {"thicker is likelier": {"color": MUTED, "lw": 4}})
+        _frame(own, curve, view.model.target.family.link_function.of(np.concatenate(means)), view.scale)
+    legend(figure, _mode_keys(view, view.curved) | {"thicker is likelier": {"color": MUTED, "lw": 4}})
     return figure
 
 
-def _mode_keys(view: View) -> dict[str, dict]:
+def _titled(view: View, title: str, has_amounts: bool = True) -> str:
+    per = plain(view.per_exposure()) if has_amounts else ""
+    return title + (per and f", {per}") + (": one member, not the ensemble" if view.is_member else "")
+
+
+def _curve_panels(
+    view: View, axes: list[Axes], terms: Sequence[int], part: str, spread: bool, level: bool, suffix: str = ""
+) -> dict[str, dict]:
+    """Draw one of `PARTS` for each term, and give the legend's entries."""
+    scale = view.scale if part == "mean" else SCALES["identity"]
+    modes = list(range(view.model.n_modes)) if part == "logit" else view.curved
+    for own, index in zip(axes, terms, strict=True):
+        curve = view.curve(index)
+        y, band = curve.values[..., PARTS.index(part)], 2 * curve.se * (part == "mean")
+        y = y + level * view.values[0, :, 0]
+        bands = scale.shown([y - band, y + band]) if band.any() else None
+        _lines(own, curve, modes, scale.shown(y), curve.presence, np.full_like(y, 1.7), bands)
+        middle = y - (view.spread_shift or 0) * curve.std**2
+        dotted = [middle - curve.std, middle + curve.std] if spread else []
+        for line in dotted:
+            _lines(own, curve, modes, scale.shown(line), curve.presence, np.ones_like(y), dotted=True)
+        heights, presence = np.stack([y - band / 2, y + band / 2, *dotted]), curve.presence[:, modes]
+        _frame(own, curve, heights[..., modes][:, presence >= presence.max() / 2], scale, not level)
+        if not level:
+            own.axhline(float(scale.shown(0)), color=MUTED if scale.multiplies else RULE, lw=0.8, zorder=0)
+        _name(own, curve, suffix)
+    keys = _mode_keys(view, modes)
+    if part == "mean":
+        keys["curve's uncertainty"] = {"color": MUTED, "alpha": 0.2, "lw": 7}
+    if spread:
+        keys["mode's own spread"] = {"color": MUTED, "ls": ":"}
+    return keys
+
+
+def _chance_panels(view: View, axes: list[Axes], terms: Sequence[int], suffix: str = "") -> None:
+    """All on one scale, so that it is plain which terms move the chance."""
+    curves = [view.curve(index) for index in terms]
+    chances = [view.pile_chances(index, curve) for index, curve in zip(terms, curves, strict=True)]
+    for own, curve, y in zip(axes, curves, chances, strict=True):
+        n, top = curve.joined, max(map(np.max, chances))
+        own.plot(curve.x[:n], y[:n], color=INK, lw=1.7)
+        own.plot(curve.x[n * (n > 1) :], y[n * (n > 1) :], "o", color=INK, ms=4.5)
+        _frame(own, curve, np.array([0, top]), SCALES["identity"])
+        own.set_yticks([tick for tick in own.get_yticks() if 0 <= tick <= min(1.05 * top, 1)])
+        own.yaxis.set_major_formatter(PercentFormatter(1, decimals=0 if top > 0.05 else None))
+        _name(own, curve, suffix)
+
+
+def _name(axes: Axes, curve: Curve, suffix: str) -> None:
+    heading(axes, plain(curve.name, (22 if curve.note else 34) - len(suffix)) + suffix)
+    axes.set_title(curve.note, loc="right", size=7, color=MUTED, y=1.03)
+
+
+def _mode_keys(view: View, modes: list[int]) -> dict[str, dict]:
     shares = view.model.readable()[1].shares
-    keys = {f"Mode {mode} ({x:.0%})": {"color": colour(mode), "lw": 2} for mode, x in enumerate(shares)}
-    return keys if len(keys) > 1 else {}
+    keys = {f"{view.mode_name(i)} ({shares[i]:.0%})": {"color": colour(i), "lw": 2} for i in modes}
+    return keys if len(shares) > 1 else {}
 
 
 def _lines(
     axes: Axes,
     curve: Curve,
+    modes: list[int],
     y: np.ndarray,
     strength: np.ndarray,
     width: np.ndarray,
     band: np.ndarray | None = None,
     dotted: bool = False,
 ) -> None:
-    """Every mode's line and dots. All arguments but the curve are (points, k)."""
-    n, k = curve.joined, y.shape[1]
+    """These modes' lines and dots. The arrays are (points, k), and `band` has two: its low and high ends."""
+    n, k = curve.joined, len(modes)
     step = np.diff(curve.x[-2:]).sum() or 1
-    for mode in range(k):
+    for place, mode in enumerate(modes):
         own, paint = y[:, mode], to_rgba_array(colour(mode), FAINT + (1 - FAINT) * strength[:, mode])
         # An opaque tint, since translucent segments would show their joints.
         tint = 1 - paint[:, 3:] * (1 - paint[:, :3])
         x, is_shown = (
-            np.r_[curve.x[:n], curve.x[n:] + 0.55 * step * (mode - (k - 1) / 2) / k],
+            np.r_[curve.x[:n], curve.x[n:] + 0.55 * step * (place - (k - 1) / 2) / k],
             strength[:, mode] > 0.5,
         )
         if n > 1 and dotted:
@@ -121,17 +184,17 @@ def _lines(
         if len(x) > (dots := n if n > 1 else 0):
             sizes, marker = 12 * width[dots:, mode], "_" if dotted else "o"
             axes.scatter(x[dots:], own[dots:], sizes, paint[dots:], marker=marker, zorder=3, lw=float(dotted))
-        if band is not None and band.any():
-            low, high = own - band[:, mode], own + band[:, mode]
+        if band is not None:
+            low, high = band[..., mode]
             axes.fill_between(x[:n], low[:n], high[:n], is_shown[:n], color=colour(mode), alpha=0.13, lw=0)
             shown = is_shown & (np.arange(len(x)) >= n)
             axes.vlines(x[shown], low[shown], high[shown], colour(mode), lw=4, alpha=0.25)
 
 
-def _frame(axes: Axes, curve: Curve, heights: np.ndarray) -> None:
-    """Limits that fit these heights, the rows' histogram below them, and the term's own labels."""
+def _frame(axes: Axes, curve: Curve, heights: np.ndarray, scale: Amounts, is_effect: bool = False) -> None:
+    """Limits that fit these heights on the link's scale, the rows' histogram, and the term's labels."""
     low, span = heights.min(), np.ptp(heights) or 1.0
-    axes.set_ylim(low - 0.24 * span, low + 1.05 * span)
+    scale.fit_axis(axes, "y", (low - 0.24 * span, low + 1.05 * span), is_effect)
     edges = np.r_[curve.x, curve.bars[:, :2].ravel()]
     margin = 0.03 * np.ptp(edges) or 1
     axes.set_xlim(edges.min() - margin, edges.max() + margin)
@@ -147,15 +210,7 @@ def _frame(axes: Axes, curve: Curve, heights: np.ndarray) -> None:
         ticks = list(np.linspace(curve.x[0], curve.x[n - 1], 4)[:3])
     if n and curve.labels:
         ticks = [x for x in ticks if curve.x[-1] - x > 0.2 * np.ptp(curve.x)]
-    labels = [_tick_label(x, curve.is_date) for x in ticks] + [plain(text, 11) for text in curve.labels]
+    labels = [tick_label(x, curve.is_date) for x in ticks] + [plain(text, 11) for text in curve.labels]
     tilt: dict = {"rotation": 35, "ha": "right", "rotation_mode": "anchor", "size": 7}
     is_crowded = not n and len(labels) * max(map(len, labels)) > 40
     axes.set_xticks([*ticks, *curve.x[n:]], labels, **(tilt if is_crowded else {}))
-
-
-def _tick_label(x: float, is_date: bool) -> str:
-    """Written out, millions would run into each other."""
-    for unit, letter in ((1e9, "B"), (1e6, "M")):
-        if unit <= abs(x) < 1000 * unit and not is_date and not x % (unit / 100):
-            return f"{x / unit:g}{letter}"
-    return number_label(x, is_date)

@@ -13,6 +13,7 @@ from mnam.evaluation.reliability import Calibration, calibration
 from mnam.evaluation.results import Results
 from mnam.evaluation.rivals import rival_scores, scored, training_rows
 from mnam.fitted.model import Fitted
+from mnam.report.wording import WORDINGS, Wording
 
 MODEL = "This model"
 
@@ -22,6 +23,7 @@ class Evidence:
     """`scores` has the metrics of each predictor, in the form of `metrics.json`, with this model's first.
 
     `shown` names the rows of `data` that may appear in the page, by position. `run` is None from Python.
+    `is_lumpy` says that single values have a probability, so that a range holds more than it promises.
     """
 
     target: str
@@ -32,6 +34,24 @@ class Evidence:
     notes: tuple[str, ...] = ()
     shown: dict[int, str] = field(default_factory=dict)
     run: Results | None = None
+    is_lumpy: bool = False
+
+    @property
+    def is_too_narrow(self) -> bool:
+        found = self.calibration
+        return found is not None and np.interp(0.9, found.promised, found.covered) < 0.85
+
+    @property
+    def is_never_negative(self) -> bool:
+        return self.data is not None and self.data.target.min() >= 0
+
+    @property
+    def wording(self) -> Wording | None:
+        """That of the family which the run's featured fold chose, for a page that has no model."""
+        if not (self.run and self.run.folds):
+            return None
+        chosen = dict(self.run.numbered)[self.run.featured].facts["chosen"].get("family", "gaussian")
+        return WORDINGS["own" if self.run.settings.family.plugin else chosen]
 
     @property
     def rival_rows(self) -> int | None:
@@ -56,13 +76,17 @@ def run_evidence(results: Results) -> Evidence:
         position: f"Row {row}" + ("" if table.ids is None else f": {table.ids.iloc[row]}")
         for position, row in enumerate(table.rows[: results.settings.report_rows])
     }
-    return Evidence(data.target_name, data, scores, found, by, tuple(notes), shown, results)
+    is_lumpy = bool(results.folds) and _is_lumpy(results.scores)
+    return Evidence(data.target_name, data, scores, found, by, tuple(notes), shown, results, is_lumpy)
 
 
 def given_evidence(model: Fitted, data: Dataset) -> Evidence:
     """From rows that a user gives, whether or not the model has seen them."""
     scorer = scored(model.blocks(data.features), data, deviance_power(model.target.family, data.target))
-    found = calibration(scorer.rows().assign(weight=1.0), data.target)
-    return Evidence(
-        data.target_name, data, {MODEL: over_folds([{**scorer.summary()}])}, found, notes=model.notes
-    )
+    rows, scores = scorer.rows().assign(weight=1.0), {MODEL: over_folds([scorer.summary()])}
+    found = calibration(rows, data.target)
+    return Evidence(data.target_name, data, scores, found, notes=model.notes, is_lumpy=_is_lumpy(rows))
+
+
+def _is_lumpy(scores: pd.DataFrame) -> bool:
+    return bool((scores["pit"] - scores["pit_below"]).mean() > 0.002)

@@ -4,7 +4,7 @@ import warnings
 from pathlib import Path
 
 from mnam.evaluation.results import Results
-from mnam.report.curve_figures import curves_figure
+from mnam.report.curve_figures import overview_figure
 from mnam.report.evidence import run_evidence
 from mnam.report.figures import training_figure
 from mnam.report.report import render
@@ -20,6 +20,6 @@ def write_pages(results: Results, folder: Path) -> None:
         if results.folds and len(history := results.history()):
             training_figure(history).savefig(folder / "training.png")
         if view:
-            curves_figure(view).savefig(folder / "curves.png")
+            overview_figure(view).savefig(folder / "curves.png")
     if results.settings.report:
         render(view, run_evidence(results)).save(folder / "report.html")

@@ -1,5 +1,6 @@
 """The numbers that the report's script draws, rounded so that the page stays small."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,32 @@ def payload(view: View | None, evidence: Evidence) -> dict[str, Any]:
     return content | {
         "shares": _short(findings.shares),
         "intercept": view.values[0].tolist(),
-        "terms": [_term(curve) | {"gate": float(gate[curve.name])} for curve in curves.values()],
+        "likelihood": _likelihood(view),
+        "terms": [
+            _term(curve)
+            | {
+                "gate": float(gate[curve.name]),
+                "chance": view.pile and _short(view.pile_chances(index, curve)),
+            }
+            for index, curve in curves.items()
+        ],
         "otherTerms": len(view.names) - len(curves),
         "rows": [] if view.is_member else _rows(view, curves, evidence),
         "targetBars": _target_bars(view, evidence),
+    }
+
+
+def _likelihood(view: View) -> dict[str, Any]:
+    """What families.js needs to turn the sums of the curves into a distribution."""
+    family = view.model.target.family
+    return asdict(view.model.target.likelihood.support) | {
+        "family": view.wording.key,
+        "link": family.link,
+        "isDiscrete": family.is_discrete,
+        "points": [None if np.isnan(point) else point for point in view.points.tolist()],
+        "marks": view.marks,
+        "spreadShift": view.spread_shift,
+        "per": view.per_exposure(),
     }
 
 
@@ -81,6 +104,7 @@ def _rows(view: View, curves: dict[int, Curve], evidence: Evidence) -> list[dict
     if evidence.data is None or not evidence.shown:
         return rows
     data, encoder = evidence.data.take(np.array(list(evidence.shown))), view.model.encoder
+    exposures = encoder.exposures(data.features)
     values = {index: encoder.terms[index].axis.values(data.features) for index in curves}
     for row, (name, positions) in enumerate(
         zip(evidence.shown.values(), encoder.encode(data.features), strict=True)
@@ -90,7 +114,8 @@ def _rows(view: View, curves: dict[int, Curve], evidence: Evidence) -> list[dict
             {"label": _label(own[row], encoder.terms[index].axis.is_date), "parts": _short(parts[index])}
             for index, own in values.items()
         ]
-        real = {"name": name, "cells": cells, "actual": data.target[row]}
+        per = "" if exposures is None else view.per_exposure(exposures[row])
+        real = {"name": name, "cells": cells, "actual": data.target[row], "per": per}
         rows.append(_row(view, curves, positions) | real)
     return rows
 
@@ -127,14 +152,17 @@ def _target_bars(view: View, evidence: Evidence) -> list[dict[str, Any]]:
     sample, scale = sample_of(view.model, evidence.data), view.model.target
     target = scale.origin + scale.unit * sample.target.double().numpy()
     low, high = np.quantile(target, [0.003, 0.997])
+    high = high if high > low else target.max()
     # A round width and round edges, so that no edge is one row's value, and no bin has two whole numbers.
     rough = (high - low or scale.unit) / TARGET_BINS
     unit = 10 ** np.floor(np.log10(rough))
     width = max(unit * next(x for x in (1, 2, 2.5, 5, 10) if unit * x >= rough * 0.999), float(scale.whole))
     width = np.ceil(width) if scale.whole else width
     edges = (np.arange(round(low / width), round(high / width) + 2) - 0.5) * width
+    edges = edges.clip(min=0) if view.scale.multiplies and not scale.family.is_discrete else edges
     served = sample.served(view.model.readable()[0])[0].numpy()
-    rows = [np.histogram(target, edges, weights=own)[0] for own in served]
+    # A point mass is drawn as a spike, since its bar would flatten all others.
+    rows = [np.histogram(target, edges, weights=own)[0] for own in served * np.isnan(view.points)[:, None]]
     return _bars(np.column_stack([edges[:-1], edges[1:], *rows]), 3 - int(np.log10(width)))
 
 

@@ -63,9 +63,9 @@ def _number(x: float, digits: int | None = None) -> str:
     return number_label(x if digits is None else float(f"{x:.{digits}g}"))
 
 
-def _about(mean: float, std: float) -> str:
-    """A mean, without the digits that its own spread makes meaningless."""
-    unit = min(std, abs(mean) / 10) if abs(mean) > std else std
+def _about(mean: float, std: float, is_positive: bool) -> str:
+    """A mean, without the digits that its own spread makes meaningless. A rate keeps two of them."""
+    unit = min(std, abs(mean) / 10) if abs(mean) > std or is_positive else std
     return number_label(round(mean, -math.floor(math.log10(unit or 1))) + 0.0)
 
 

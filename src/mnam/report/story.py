@@ -9,12 +9,11 @@ import torch
 from mnam.columns.dataset import Dataset
 from mnam.explain.concurvity import entangled_pairs
 from mnam.explain.modes import conditions, modes, reasons, selectors
+from mnam.families.support import piles
 from mnam.model.lookup import scatter
 from mnam.report.view import View, sample_of
 
 MOST_CORRELATED = 10
-PILE_SHARE = 0.04
-PILE_ROWS = 20
 
 
 def story(view: View, data: Dataset | None) -> dict[str, Any]:
@@ -28,16 +27,21 @@ def story(view: View, data: Dataset | None) -> dict[str, Any]:
         .loc[[view.names[index] for index in view.ranking]]
         .to_dict("records"),
         "modes": [
-            line | {"reasons": own.to_dict("records")}
+            line | _spread(view, line["mode"], line["std"]) | {"reasons": own.to_dict("records")}
             for line, own in zip(table.to_dict("records"), reasons(view.model), strict=True)
         ],
-        "groups": [_group(view, own) for _, own in table.groupby("group")],
+        "groups": [_group(view, own) for _, own in table.iloc[view.curved].groupby("group")],
         "by_k": findings.by_k.tolist(),
-        "pile": _pile(view, data) if data else None,
+        "piles": _piles(view, data) if data else [],
         "features": features,
         "contributions": contributions,
         "entangled": entangled_pairs(view.model),
     }
+
+
+def _spread(view: View, mode: int, std: float) -> dict[str, Any]:
+    variance = max(view.variances[mode], view.values[0, mode, 1])
+    return {"is_point": mode not in view.curved, "spread": view.wording.spread(std, variance)}
 
 
 def _group(view: View, members: pd.DataFrame) -> dict[str, Any]:
@@ -48,14 +52,14 @@ def _group(view: View, members: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _pile(view: View, data: Dataset) -> dict[str, Any] | None:
-    """One value that the target takes far more often than any other, such as a zero or a cap, and where."""
-    counts = pd.Series(data.target).value_counts()
-    if len(counts) < 3 or counts.iloc[0] < max(PILE_SHARE * len(data), PILE_ROWS, 3 * counts.iloc[1]):
-        return None
-    sample, encoder = sample_of(view.model, data), view.model.encoder
-    is_piled = sample.target == float(view.model.target.standardise(np.array(counts.index[:1]))[0])
-    weights = torch.stack([sample.weights * is_piled, sample.weights], dim=1)
-    own, total = scatter(weights, sample.rows, int(encoder.offsets[-1])).double().numpy().T
-    found = conditions(encoder, own, total).head(1).to_dict("records")
-    return {"value": counts.index[0], "share": own[0] / total[0], "reasons": found}
+def _piles(view: View, data: Dataset) -> list[dict[str, Any]]:
+    """The values that the target piles up on, such as a zero or a cap, and where."""
+    if not (values := piles(data.target)) or len(np.unique(data.target)) < 3:
+        return []
+    sample, encoder, found = sample_of(view.model, data), view.model.encoder, []
+    for value, standardised in zip(values, view.model.target.standardise(np.array(values)), strict=True):
+        weights = torch.stack([sample.weights * (sample.target == standardised), sample.weights], dim=1)
+        own, total = scatter(weights, sample.rows, int(encoder.offsets[-1])).double().numpy().T
+        where = conditions(encoder, own, total).head(1).to_dict("records")
+        found.append({"value": value, "share": own[0] / total[0], "reasons": where})
+    return found

@@ -9,11 +9,16 @@ import torch
 
 from mnam.columns.dataset import Dataset, at_most
 from mnam.explain.concurvity import correlation_tables, entangled_pairs
-from mnam.explain.curves import importances, values_in_units
+from mnam.explain.curves import importances, mixture_of, point_masses, values_in_units
+from mnam.explain.modes import number_label
+from mnam.families.distribution import Distribution
 from mnam.fitted.model import Fitted
 from mnam.fitting.findings import Sample, measure
 from mnam.model.centring import centred
 from mnam.model.gates import AdditiveGate
+from mnam.report.scales import SCALES, Amounts
+from mnam.report.wording import Wording, wording_of
+from mnam.terms.axes import Trend
 from mnam.terms.placement import Placement
 from mnam.terms.term import Term
 
@@ -32,8 +37,9 @@ class Curve:
     """One term at the points that are drawn: a line through the first `joined`, then a dot for each label.
 
     `positions` are among the term's table rows.
-    `values` is (points, k, 3): mean, variance and logit. `se` is the mean curve's uncertainty, `std` the
-    mode's own spread, and `presence` runs from 0, where a mode has no rows, to 1: all (points, k).
+    `values` is (points, k, 3): mean, variance and logit, on the link's scale. `se` is the mean curve's
+    uncertainty, `std` the root of the mode's variance there, and `presence` runs from 0, where a mode has
+    no rows, to 1: all (points, k).
     `bars` has a line (left, right, each mode's rows) for each bar of the histogram.
     """
 
@@ -53,6 +59,28 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class Pile:
+    """A point mass, and its share of the rows."""
+
+    value: float
+    share: float
+
+    @property
+    def is_large(self) -> bool:
+        """Whether the mean curves alone would tell only half of the story."""
+        return self.share >= 0.1
+
+    @property
+    def is_usual(self) -> bool:
+        return self.share > 0.5
+
+    @property
+    def event(self) -> str:
+        """The rarer side, such as a claim among zeros, since its chance is the one to read."""
+        return f"{'not' if self.is_usual else 'exactly'} {number_label(self.value)}"
+
+
+@dataclass(frozen=True)
 class View:
     """With `is_member`, the model is one member that stands in for an ensemble, and has no log-odds."""
 
@@ -65,7 +93,79 @@ class View:
 
     @cached_property
     def importances(self) -> pd.DataFrame:
-        return importances(self.model)
+        """With the effects on the mean averaged over only the rows of the modes that have curves."""
+        table, shares = importances(self.model), self.model.readable()[1].shares
+        table[["importance", "low", "high"]] /= max(1 - shares[~np.isnan(self.points)].sum(), 1e-9)
+        return table
+
+    @property
+    def scale(self) -> Amounts:
+        return SCALES[self.model.target.family.link]
+
+    @property
+    def wording(self) -> Wording:
+        return wording_of(self.model.target.family)
+
+    @property
+    def has_variance(self) -> bool:
+        return "variance" in self.model.target.family.parameters
+
+    @property
+    def spread_shift(self) -> float | None:
+        """How far a mode's middle lies below its curve, per unit of variance. None if it is no bell there."""
+        return {"gaussian": 0.0, "lognormal": 0.5}.get(self.wording.key)
+
+    @property
+    def shows_level(self) -> bool:
+        """Whether mean curves start with their base level added. Multipliers compare without it."""
+        return len(self.curved) > 1 and not self.scale.multiplies
+
+    @cached_property
+    def points(self) -> np.ndarray:
+        return point_masses(self.model)
+
+    @cached_property
+    def curved(self) -> list[int]:
+        """The modes that have mean curves: all but the point masses."""
+        return np.flatnonzero(np.isnan(self.points)).tolist()
+
+    @cached_property
+    def marks(self) -> list[float]:
+        """The values that rows pile up on: the point masses, and any floor or cap."""
+        support = self.model.target.likelihood.support
+        bounds = (bound for bound in (support.floor, support.cap) if bound is not None)
+        return sorted({*np.delete(self.points, self.curved).tolist(), *bounds})
+
+    @cached_property
+    def pile(self) -> Pile | None:
+        """The largest point mass. One member's view lacks the log-odds to say how likely it is."""
+        if self.is_member or len(self.curved) == len(self.points):
+            return None
+        shares = self.model.readable()[1].shares
+        mode = int(np.where(np.isnan(self.points), -1, shares).argmax())
+        return Pile(float(self.points[mode]), float(shares[mode]))
+
+    def mode_name(self, mode: int) -> str:
+        return f"Mode {mode}" + (
+            "" if mode in self.curved else f", exactly {number_label(self.points[mode])}"
+        )
+
+    def per_exposure(self, multiple: float = 1.0) -> str:
+        """Such as "for years = 1", or nothing for a model without an exposure."""
+        exposure = self.model.encoder.exposure
+        return f"for {exposure.column} = {number_label(multiple * exposure.unit)}" if exposure else ""
+
+    def along(self, index: int, curve: Curve, positions: np.ndarray) -> Distribution:
+        """The distribution at each point of a term's curve, with the other terms at these positions."""
+        others = np.delete(self.parts(positions), index, axis=0).sum(axis=0)
+        return Distribution(mixture_of(self.model, self.values[0] + others + curve.values))
+
+    def pile_chances(self, index: int, curve: Curve) -> np.ndarray:
+        """The chance of the pile's `event` at each point of a term's curve, for the typical row."""
+        assert self.pile is not None
+        found = self.along(index, curve, self.typical)
+        on = found.cdf(self.pile.value) - found.cdf_below(self.pile.value)
+        return 1 - on if self.pile.is_usual else on
 
     @cached_property
     def names(self) -> list[str]:
@@ -75,9 +175,13 @@ class View:
     def ranking(self) -> list[int]:
         """The terms by how far they move the target: within modes, or by choosing between them."""
         table = self.importances.set_index("term").loc[self.names]
-        shares, means = self.model.readable()[1].shares, self.values[0, :, 0]
+        shares, curved = self.model.readable()[1].shares, self.curved
+        means = np.where(np.isnan(self.points), self.scale.shown(self.values[0, :, 0]), self.points)
+        slopes = self.model.target.family.link_function.slope(torch.from_numpy(means)).numpy()
         apart = shares @ np.abs(means - shares @ means)
-        reach = table["importance"] + apart * np.tanh(table["logit"].astype(float) / 2)
+        # Overlapping modes partly undo a change of the gate, and a point mass does not.
+        sway = np.tanh(table["logit"].astype(float) / (1 if self.pile else 2))
+        reach = table["importance"] * (shares * slopes)[curved].sum() + apart * sway
         return np.argsort(-reach.to_numpy(float), kind="stable").tolist()
 
     @cached_property
@@ -135,7 +239,7 @@ class View:
             labels=tuple(labels),
             values=values,
             se=_between(findings.band[rows], positions) * self.model.target.likelihood.scale,
-            std=np.sqrt((self._variances - own_variance + values[..., 1]).clip(min=0)),
+            std=np.sqrt((self.variances - own_variance + values[..., 1]).clip(min=0)),
             support=support,
             presence=np.minimum(nearby / 4, local_share / (0.15 * findings.shares + 1e-9)).clip(0, 1),
             bars=bars[:0] if term.axis.kind == "trend" else bars,
@@ -143,7 +247,8 @@ class View:
         )
 
     @cached_property
-    def _variances(self) -> np.ndarray:
+    def variances(self) -> np.ndarray:
+        """The sum of each mode's variance curves, averaged over the rows that it serves."""
         support = self.model.readable()[1].support
         return (self.values[..., 1] * support).sum(axis=0) / support[0].clip(min=1e-9)
 
@@ -183,7 +288,7 @@ def _between(table: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
 def _typical(term: Term) -> float:
     counts = np.array(term.counts[: term.axis.missing_row])
-    if term.axis.kind == "trend":
+    if isinstance(term.axis, Trend):
         return term.axis.positions(np.array([np.mean(term.axis.span)]))[0]
     if term.axis.kind == "category":
         return float(counts.argmax())
@@ -203,7 +308,7 @@ def _levels(term: Term, support: np.ndarray, values: np.ndarray) -> tuple[np.nda
 def _knots(term: Term, support: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
     """The knots, without a thin tail that would squeeze all other rows into a corner."""
     knots, support = np.array(term.axis.knots), support[: term.axis.missing_row]
-    if term.axis.kind == "trend":
+    if isinstance(term.axis, Trend):
         positions = term.axis.positions(np.linspace(term.axis.span[0], term.axis.span[1], BINS + 1))
         return positions, np.tile(support.sum(axis=0) / len(positions), (len(positions), 1)), ""
     counts = np.array(term.counts[: term.axis.missing_row])

@@ -8,6 +8,7 @@ const argmax = (values) => values.indexOf(largest(values));
 const extent = (values) => (values.length ? [-largest(values.map((x) => -x)), largest(values)] : [0, 0]);
 const percent = (share) => `${(100 * share).toFixed(share > 0.0005 && share < 0.02 ? 1 : 0)}%`;
 const shorten = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
+const compact = (x) => x.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 6 });
 
 function format(x, digits = 3) {
   const size = Math.abs(x);
@@ -33,7 +34,6 @@ function ticks([low, high], count) {
   const rough = (high - low) / count || 1, unit = 10 ** Math.floor(Math.log10(rough));
   const step = unit * [1, 2, 5, 10].find((x) => x * unit >= 0.8 * rough);
   const first = Math.ceil(low / step), length = Math.floor(high / step) - first + 1;
-  const compact = (x) => x.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 6 });
   const label = (x) => (step >= 1000 && step < 1e14 ? compact(x).replace("-", "−") : format(x, 9));
   return Array.from({ length }, (_, i) => (first + i) * step + 0).map((x) => [x, label(x)]);
 }
@@ -113,6 +113,15 @@ class Chart {
   box(from, to, low, high, fill, opacity = 1) {
     const [x, y] = [this.x(from), this.y(high)];
     this.add("rect", { x, y, width: Math.max(this.x(to) - x - 0.7, 0.7), height: this.y(low) - y, fill, opacity });
+  }
+
+  // A stem with a label, for a value that has a probability of its own.
+  spike(x, height, colour, label) {
+    const side = this.x(x) < (this.left + this.right) / 2 ? 1 : -1;
+    this.line([x, x], [0, height], colour, 3);
+    this.dot(x, height, colour, 4.5);
+    const place = { x: this.x(x) + 9 * side, y: this.y(height) + 2, "text-anchor": side > 0 ? "start" : "end" };
+    this.root.append(svg("text", { ...place, class: "spike" }, label));
   }
 
   // `describe(i)` gives the tooltip's lines for the nearest of `xs`.

@@ -30,9 +30,9 @@ function termChart(holder, term, settings) {
 }
 
 // A chart that fits these heights, with the rows' histogram below them.
-function curveChart(holder, term, heights, height) {
+function curveChart(holder, term, heights, height, ticksOf) {
   const range = extent(heights), y = padded(range, 0.24, 0.05);
-  const chart = termChart(holder, term, { y, yTicks: ticks(padded(range, 0.05), 4), height });
+  const chart = termChart(holder, term, { y, yTicks: ticksOf(padded(range, 0.05), 4), height });
   const rows = term.bars.map((bar) => sum(bar.rows)), unit = (0.14 * (y[1] - y[0])) / (largest(rows) || 1);
   term.bars.forEach((bar, i) => chart.box(bar.from, bar.to, y[0], y[0] + unit * rows[i], "var(--rule)"));
   return chart;
@@ -48,19 +48,22 @@ function layout(term, mode, modes) {
 }
 
 function drawCurves(holder, term, { part, modes, band, spread, level }) {
+  const link = part === "mean" ? LINK : LINKS.identity;
   const heights = MODES.map((mode) => term[part][mode].map((y) => y + (level ? numbers.intercept[mode][0] : 0)));
   const margin = (mode, i) => (band ? 2 * term.se[mode][i] : 0);
+  const dottedLines = (mode) => (spread ? [-1, 1] : []).map((sign) =>
+    term.std[mode].map((std, i) => heights[mode][i] - likelihood.spreadShift * std ** 2 + sign * std));
   const needed = Math.min(0.5, largest(modes.flatMap((mode) => term.presence[mode])));
-  const fitted = modes.flatMap((mode) => heights[mode].flatMap((y, i) => {
-    const reach = Math.max(margin(mode, i) / 2, spread ? term.std[mode][i] : 0);
-    return term.presence[mode][i] >= needed ? [y - reach, y + reach] : [];
-  }));
-  const chart = curveChart(holder, term, fitted, 220);
+  const fitted = modes.flatMap((mode) => {
+    const halfBand = [-0.5, 0.5].map((side) => heights[mode].map((y, i) => y + side * margin(mode, i)));
+    return [...halfBand, ...dottedLines(mode)].flatMap((ys) => ys.filter((_, i) => term.presence[mode][i] >= needed));
+  });
+  const chart = curveChart(holder, term, fitted, 220, (range, count) => link.ticks(range, count, !level));
   for (const mode of [...modes].sort((a, b) => numbers.shares[a] - numbers.shares[b])) {
     const { along, xs, dots } = layout(term, mode, modes), colour = numbers.colours[mode], ys = heights[mode];
     const presence = term.presence[mode], opacity = presence.map((x) => FAINT + (1 - FAINT) * x);
     const bands = [-1, 1].map((sign) => ys.map((y, i) => y + sign * margin(mode, i)));
-    const spreads = spread ? [-1, 1].map((sign) => ys.map((y, i) => y + sign * term.std[mode][i])) : [];
+    const spreads = dottedLines(mode);
     const dotted = { "stroke-dasharray": "0.1 4" };
     if (xs.length) {
       const served = chart.fading(colour, xs, along(presence));
@@ -76,30 +79,46 @@ function drawCurves(holder, term, { part, modes, band, spread, level }) {
     }
   }
   chart.hover(term.x, (i) => [pointLabel(term, i), ...modes.map((mode) => {
-    const value = format(heights[mode][i]) + (band ? ` ± ${format(margin(mode, i), 2)}` : "");
-    const name = MODES.length > 1 ? `Mode ${mode}: ` : "";
+    const value = link.label(heights[mode][i], !level, band ? margin(mode, i) : undefined);
+    const name = MODES.length > 1 ? `${modeName(mode)}: ` : "";
     return modeKey(mode, name + (term.presence[mode][i] < 0.25 ? "hardly any rows" : value));
   })]);
 }
 
+// The chance of the largest point mass, or of missing it. All terms share one scale.
+function drawChance(holder, term) {
+  const top = largest(numbers.terms.flatMap((own) => own.chance)), { along, xs, dots } = layout(term, 0, [0]);
+  const label = (x) => `${format(100 * x)}%`;
+  const percents = (range, count) => ticks(range, count).filter(([x]) => x >= 0 && x <= 1).map(([x]) => [x, label(x)]);
+  const chart = curveChart(holder, term, [0, top], 220, percents);
+  if (xs.length) chart.line(xs, along(term.chance), "var(--ink)", 2.2);
+  for (const [i, x] of dots) chart.dot(x, term.chance[i], "var(--ink)", 4);
+  chart.hover(term.x, (i) => [pointLabel(term, i), label(term.chance[i])]);
+}
+
 function curvesSection() {
-  const hidden = new Set();
+  const hidden = new Set(), drawable = () => ({ logit: MODES, chance: [] })[part] ?? CURVED;
+  const visible = () => drawable().filter((mode) => !hidden.has(mode));
   let part = "mean", count = FIRST_PANELS;
   const draw = () => {
     const [band, spread, level] = ["band", "spread", "level"].map((id) => part === "mean" && byId(id).checked);
-    const settings = { part, modes: MODES.filter((mode) => !hidden.has(mode)), band, spread, level };
+    if (!visible().length) hidden.clear();
+    const settings = { part, modes: visible(), band, spread, level }, drawOne = part === "chance" ? drawChance : drawCurves;
     for (const node of document.querySelectorAll("[data-part]")) node.hidden = node.dataset.part !== part;
     for (const tab of byId("part").children) tab.setAttribute("aria-pressed", tab.value === part);
-    [...byId("chips").children].forEach((chip, mode) => chip.setAttribute("aria-pressed", !hidden.has(mode)));
+    [...byId("chips").children].forEach((chip, mode) => {
+      chip.setAttribute("aria-pressed", !hidden.has(mode));
+      chip.hidden = !drawable().includes(mode);
+    });
     byId("more").hidden = count >= numbers.terms.length;
-    panels(byId("panels"), numbers.terms.slice(0, count), termTitle, (holder, term) => drawCurves(holder, term, settings));
+    panels(byId("panels"), numbers.terms.slice(0, count), termTitle, (holder, term) => drawOne(holder, term, settings));
   };
   const then = (change) => () => (change(), draw());
   for (const tab of byId("part").children) tab.onclick = then(() => (part = tab.value));
   for (const id of ["band", "spread", "level"]) byId(id).onchange = draw;
   for (const mode of MODES.length > 1 ? MODES : []) {
-    const chip = byId("chips").appendChild(modeKey(mode, `Mode ${mode} · ${percent(numbers.shares[mode])}`, "button"));
-    chip.onclick = then(() => hidden.delete(mode) || (hidden.size < MODES.length - 1 && hidden.add(mode)));
+    const chip = byId("chips").appendChild(modeKey(mode, `${modeName(mode)} · ${percent(numbers.shares[mode])}`, "button"));
+    chip.onclick = then(() => hidden.delete(mode) || (visible().length > 1 && hidden.add(mode)));
   }
   byId("more").textContent = `Show ${numbers.terms.length - count} more`;
   byId("more").onclick = then(() => (count = Infinity));
@@ -107,13 +126,17 @@ function curvesSection() {
 }
 
 // Bars of each mode's rows, one on top of the other. `unit(bar)` is the number of rows that has height 1.
-function stackBars(chart, bars, unit, title) {
+function drawStacks(chart, bars, unit) {
   for (const bar of bars) {
     const tops = MODES.map((mode) => sum(bar.rows.slice(0, mode + 1)) / unit(bar));
     MODES.forEach((mode) => chart.box(bar.from, bar.to, tops[mode - 1] ?? 0, tops[mode], numbers.colours[mode], 0.85));
   }
+}
+
+function stackBars(chart, bars, unit, title, modes = MODES) {
+  drawStacks(chart, bars, unit);
   if (bars.length) chart.hover(bars.map((bar) => (bar.from + bar.to) / 2), (i) => {
-    const { rows } = bars[i], shares = MODES.map((mode) => modeKey(mode, `Mode ${mode}: ${percent(rows[mode] / sum(rows))}`));
+    const { rows } = bars[i], shares = modes.map((mode) => modeKey(mode, `${modeName(mode)}: ${percent(rows[mode] / sum(rows))}`));
     return [title(bars[i]), `about ${format(Math.round(sum(rows)))} rows`, ...shares];
   });
 }
@@ -134,14 +157,6 @@ function drawShares() {
 // Each mode's mean, variance and logit at one point of a term.
 const partsAt = (term, point) => MODES.map((mode) => PARTS.map((part) => term[part][mode][point]));
 
-// The mixture that these parts and the intercept add up to.
-function mixture(parts) {
-  const [means, variances, logits] = PARTS.map((_, part) =>
-    MODES.map((mode) => sum([numbers.intercept, ...parts].map((own) => own[mode][part]))));
-  const odds = logits.map((x) => Math.exp(x - largest(logits)));
-  return { means, logits, stds: variances.map(Math.sqrt), chances: odds.map((x) => x / sum(odds)) };
-}
-
 function activationSection() {
   const { terms, rows: [typical] } = numbers, [along, split] = ["along", "split"].map(byId);
   for (const select of [along, split]) options(select, terms.map((term) => term.name));
@@ -155,18 +170,27 @@ function activationSection() {
       const title = point === null ? "All at typical values" : `${by.name} = ${pointLabel(by, point)}`;
       return { title, mixtures: term.x.map((_, i) => mixture([typical.others, ...held, partsAt(term, i)])) };
     });
-    const heights = subgroups.flatMap((own) => own.mixtures.flatMap((m) => m.means.filter((_, mode) => m.chances[mode] > 0.02)));
-    panels(byId("subgroups"), subgroups, (own) => [own.title], (holder, own) => drawActivation(holder, term, own.mixtures, heights));
+    const all = subgroups.flatMap((own) => own.mixtures);
+    // Beside a large pile, every curve would be faint.
+    const boldest = largest(all.map((own) => sum(CURVED.map((mode) => own.chances[mode])))) || 1;
+    const heights = all.flatMap((own) =>
+      CURVED.filter((mode) => own.chances[mode] > 0.02 * boldest).map((mode) => LINK.of(own.means[mode])));
+    panels(byId("subgroups"), subgroups, (own) => [own.title], (holder, own) =>
+      drawActivation(holder, term, own.mixtures, heights, boldest));
   };
   along.onchange = split.onchange = draw;
   return draw;
 }
 
-function drawActivation(holder, term, mixtures, heights) {
-  const chart = curveChart(holder, term, heights, 270), keys = holder.appendChild(html("div", { class: "chips" }));
-  for (const mode of MODES) {
-    const { along, xs, dots } = layout(term, mode, MODES), colour = numbers.colours[mode];
-    const ys = mixtures.map((own) => own.means[mode]), chances = mixtures.map((own) => own.chances[mode]);
+function drawActivation(holder, term, mixtures, heights, boldest) {
+  const chart = curveChart(holder, term, heights, 270, LINK.ticks), keys = holder.appendChild(html("div", { class: "chips" }));
+  for (const mode of POINT_MODES) {
+    const ends = new Set(extent(mixtures.map((own) => own.chances[mode])).map(percent));
+    keys.append(modeKey(mode, `${modeName(mode)}: ${[...ends].join(" to ")} likely`));
+  }
+  for (const mode of CURVED) {
+    const { along, xs, dots } = layout(term, mode, CURVED), colour = numbers.colours[mode];
+    const ys = mixtures.map((own) => LINK.of(own.means[mode])), chances = mixtures.map((own) => own.chances[mode] / boldest);
     if (xs.length) {
       chart.line(xs, along(ys), colour, 1, { opacity: 0.22 });
       chart.line(xs, along(ys), chart.fading(colour, xs, along(chances).map((x) => x ** 0.8)), 5);
@@ -174,6 +198,8 @@ function drawActivation(holder, term, mixtures, heights) {
     for (const [i, x] of dots) chart.dot(x, ys[i], colour, 2 + 4 * Math.sqrt(chances[i]), 0.2 + 0.8 * chances[i]);
     if (largest(chances) >= 0.05) keys.append(modeKey(mode, `Mode ${mode}`));
   }
-  chart.hover(term.x, (i) => [pointLabel(term, i), ...MODES.map((mode) =>
-    modeKey(mode, `Mode ${mode}: ${format(mixtures[i].means[mode])}, ${percent(mixtures[i].chances[mode])} likely`))]);
+  chart.hover(term.x, (i) => [pointLabel(term, i), ...MODES.map((mode) => {
+    const mean = CURVED.includes(mode) ? `${format(mixtures[i].means[mode])}, ` : "";
+    return modeKey(mode, `${modeName(mode)}: ${mean}${percent(mixtures[i].chances[mode])} likely`);
+  })]);
 }
