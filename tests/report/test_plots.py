@@ -7,6 +7,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.text import Text
 
 from mnam import InputError, plots
+from mnam.report.curve_figures import overview_figure
+from mnam.report.view import View
 
 
 def lines_of(axes):
@@ -97,3 +99,50 @@ def test_dollars_are_not_formulas(make_estimator):
 def test_mistakes_are_named(house_model, houses, call, message):
     with pytest.raises(InputError, match=message):
         call(house_model, houses.drop(columns="price"))
+
+
+@pytest.mark.parametrize("kind", ["amounts", "capped", "claims", "tips", "ratings", "rare", "busy", "own"])
+def test_every_figure_draws_under_every_family(fitted, kind):
+    model, X, y = fitted(kind)
+    figures = [plots.curves(model, "x", spread=True), plots.activation(model, "x"), plots.importances(model)]
+    for figure in (
+        *figures,
+        plots.modes(model),
+        plots.calibration(model, X, y),
+        row := plots.explanation(model, X, 1),
+    ):
+        figure.draw_without_rendering()
+    assert f"Predicted y: {model.predict(X[1:2])[0]:.4g}" in row.texts[0].get_text()
+
+
+def test_under_a_log_link_curves_multiply_and_a_point_mass_has_none(fitted):
+    model = fitted("claims")[0]
+    axes = plots.curves(model, "x").axes[0]
+    (line,) = (own for own in axes.collections if isinstance(own, LineCollection) and len(own.get_segments()))
+    knots = model.curves().query("term == 'x' and kind == 'knot'").iloc[1::2]
+    np.testing.assert_allclose(np.array(line.get_segments())[:, 0, 1], knots["multiplier"][:-1])
+    assert axes.get_yscale() == "log"
+    assert "\N{MULTIPLICATION SIGN}1" in [label.get_text() for label in axes.get_yticklabels()]
+
+
+def test_the_chance_of_a_claim_is_drawn_as_predicted(fitted):
+    model, X, _ = fitted("claims")
+    x, chances = plots.curves(model, "x", "chance").axes[0].lines[0].get_data()
+    rows = pd.DataFrame({"x": x, "shop": X["shop"].mode()[0], "years": 1.0})
+    np.testing.assert_allclose(chances, 1 - model.predict_distribution(rows).cdf(0), atol=1e-5)
+    assert overview_figure(View(model.fitted_)).axes[0].get_title("left") == "x: chance"
+
+
+@pytest.mark.parametrize("kind", ["claims", "rare"])
+def test_an_explained_row_multiplies_up_to_its_mean_at_its_own_exposure(fitted, kind):
+    model, X, _ = fitted(kind)
+    base = model.curves().query("term == 'intercept'")["multiplier"].iloc[-1]
+    factors = [1 + bar.get_width() for bar in plots.explanation(model, X, 1).axes[0].patches]
+    assert base * np.prod(factors) == pytest.approx(model.predict_distribution(X[1:2]).means[0, -1], rel=1e-4)
+    plots.explanation(model, X.assign(years=0.0)).draw_without_rendering()
+
+
+@pytest.mark.parametrize("part", ["variance", "chance"])
+def test_a_part_that_the_model_lacks_is_refused(fitted, part):
+    with pytest.raises(InputError, match="part must be"):
+        plots.curves(fitted("rare")[0], part=part)

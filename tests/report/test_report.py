@@ -9,10 +9,13 @@ import pandas as pd
 import pytest
 
 from mnam import plots
+from mnam.columns.dataset import Dataset
+from mnam.evaluation.rivals import LINEAR
 from mnam.explain.modes import reasons
-from mnam.report.evidence import Evidence
+from mnam.report.evidence import MODEL, Evidence, given_evidence
 from mnam.report.report import render
 from mnam.report.view import View
+from mnam.terms.axes import Knots, Levels
 from mnam.terms.encoder import Encoder
 from mnam.terms.term import Term
 
@@ -100,7 +103,7 @@ def test_a_pile_of_zeros_and_twin_columns_are_named(page_of):
     fare, payment = rng.uniform(5, 50, 400), rng.choice(["cash", "card"], 400)
     tip = (payment == "card") * rng.normal(fare / 5, 0.3)
     table = pd.DataFrame({"fare": fare, "miles": fare + rng.random(400), "payment": payment, "tip": tip})
-    text = words(page_of(table, "fit", "model=nam", "steps=60"))
+    text = words(page_of(table, "fit", "model=nam", "family=gaussian", "steps=60"))
     assert re.search(r"tip is exactly 0 in \d+% of all rows: in 100% of the rows where payment is cash", text)
     assert "should not be read alone: fare with miles" in text
 
@@ -119,8 +122,8 @@ def test_groups_are_claimed_only_for_modes_that_stand_apart(house_model, overlap
 def test_modes_with_one_selector_are_told_apart(house_model):
     model = house_model.fitted_
     terms = (
-        Term("smoker", "smoker", "category", levels=("no", "yes")),
-        Term("bmi", "bmi", "number", knots=(30, 40)),
+        Term("smoker", (Levels("smoker", levels=("no", "yes")),)),
+        Term("bmi", (Knots("bmi", knots=(30, 40)),)),
     )
     smoker, bmi = [[900, 0, 0], [0, 50, 50], [0, 0, 0], [0, 0, 0]], [[450, 50, 0], [450, 0, 50], [0, 0, 0]]
     three = model.predictors["glassbox"]
@@ -152,3 +155,43 @@ def test_a_notebook_shows_the_report_in_a_frame(house_model, make_houses, tmp_pa
     report.save(tmp_path / "report.html")
     assert "the 50 rows given" in words((tmp_path / "report.html").read_text(encoding="utf-8"))
     assert html.unescape(re.search(r'srcdoc="([^"]*)"', report._repr_html_())[1]) == report.html
+
+
+@pytest.mark.parametrize(
+    ("kind", "said", "absent"),
+    [
+        (
+            "amounts",
+            ["lognormal family", "times one multiplier", "mean deviance", "over actual"],
+            ["plus one"],
+        ),
+        ("claims", ["two parts", "exactly 0", "for years = 1", "at least 90%"], ["separate groups"]),
+        ("rare", ["Poisson family", "for years = 1", "at least 90%"], ["Variance", "dotted", "too narrow"]),
+        ("busy", ["negative binomial family", "chance, and ±", "Variance"], ["dotted"]),
+        ("own", ["a family of your own", "by decile"], ["bell curve", "deviance", "over actual", "at least"]),
+    ],
+)
+def test_the_words_fit_the_family(fitted, kind, said, absent):
+    text = words(plots.report(*fitted(kind)).html)
+    assert [phrase for phrase in said if phrase not in text] == []
+    assert [phrase for phrase in absent if phrase in text] == []
+
+
+@pytest.mark.parametrize(
+    ("deviance", "headline"), [(True, "50% less error (mean deviance)"), (False, "20% less error (RMSE)")]
+)
+def test_predicting_too_little_cannot_win_the_headline(fitted, deviance, headline):
+    def scores(**means):
+        """Without `nll` and `balance`, as older runs may be."""
+        return {
+            name: {"mean": x, "std": 0, "folds": [x]}
+            for name, x in means.items()
+            if deviance or name != "deviance"
+        }
+
+    model, X, y = fitted("claims")
+    own = scores(mae=2, rmse=4, deviance=1, coverage90=0.9)
+    rival = scores(mae=1, rmse=5, deviance=2, coverage90=0.9)
+    evidence = given_evidence(model.fitted_, Dataset(model._features(X), y.to_numpy()))
+    evidence = replace(evidence, scores={MODEL: own, LINEAR: rival})
+    assert headline in words(render(View(model.fitted_), evidence).html)

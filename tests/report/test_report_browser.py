@@ -1,5 +1,7 @@
 import shutil
 from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from mnam import load, plots
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 MARKUP = "</script><img src=x onerror=alert(1)>"
+TIMES = "\N{MULTIPLICATION SIGN}"
 
 
 @pytest.fixture(scope="module")
@@ -106,3 +109,60 @@ def test_a_page_without_a_glass_box(browser, command, make_houses, setting):
     with opened(browser, "run/report.html") as page:
         assert page.locator("#scores svg").count() == 2
         assert bool(page.locator("#panels svg").count()) == (setting == "predictor=ensemble")
+
+
+def check_rows(page, model):
+    """The page's mean and range are Python's, wherever the slider is."""
+    page.get_by_role("combobox", name="shop", exact=True).select_option(label="b")
+    for point in (0, 3, 5):
+        page.get_by_role("slider", name="x").fill(str(point))
+        row = pd.DataFrame({"x": [point / 5], "shop": "b", "years": 1.0})[model.feature_names_in_]
+        assert predicted(page) == pytest.approx(model.predict(row)[0], rel=2e-3, abs=1e-3)
+        ends = [float(page.get_attribute("#verdict span", f"data-{end}")) for end in ("low", "high")]
+        expected = model.predict_interval(row)[0]
+        assert ends == pytest.approx(expected, rel=5e-3, abs=1e-3)
+        assert [end == 0 for end in ends] == list(expected == 0)
+
+
+@pytest.mark.parametrize("kind", ["amounts", "capped", "claims", "tips", "ratings", "rare", "busy"])
+def test_a_row_is_predicted_as_in_python_under_every_family(browser, fitted, tmp_path, kind):
+    model, X, y = fitted(kind)
+    plots.report(model, X, y).save(tmp_path / "report.html")
+    with opened(browser, tmp_path / "report.html") as page:
+        check_rows(page, model)
+        for control in page.locator("#spread, #level, #part button").filter(visible=True).all()[::-1]:
+            if control.is_visible():
+                control.click()
+            assert "NaN" not in page.inner_html("#panels")
+
+
+def test_a_range_stops_at_the_least_value(browser, fitted, tmp_path):
+    model = copy(fitted("tips")[0])
+    target = model.fitted_.target
+    support = replace(target.likelihood.support, floor=None, least=0.0)
+    target = replace(target, likelihood=replace(target.likelihood, support=support))
+    model.fitted_ = replace(model.fitted_, target=target)
+    plots.report(model).save(tmp_path / "report.html")
+    with opened(browser, tmp_path / "report.html") as page:
+        check_rows(page, model)
+
+
+def test_claims_show_multipliers_and_a_spike(browser, fitted, tmp_path):
+    plots.report(*fitted("claims")).save(tmp_path / "report.html")
+    with opened(browser, tmp_path / "report.html") as page:
+        assert f"{TIMES}1" in page.locator("#panels text").all_text_contents()
+        assert page.locator("#chips button").filter(visible=True).count() == 1
+        assert page.text_content("#density .spike").startswith("exactly 0: ")
+        cells = page.locator("#parts td:nth-child(4)").all_inner_texts()[1:]
+        *factors, total = (float(cell.strip(TIMES).replace(",", "")) for cell in cells)
+        assert np.prod(factors) == pytest.approx(total, rel=0.02)
+
+
+def test_a_family_of_ones_own_gets_a_mean_without_a_range(browser, fitted, tmp_path):
+    model, X, y = fitted("own")
+    plots.report(model, X, y).save(tmp_path / "report.html")
+    with opened(browser, tmp_path / "report.html") as page:
+        page.get_by_role("combobox", name="shop", exact=True).select_option(label="b")
+        page.get_by_role("slider", name="x").fill("5")
+        assert predicted(page) == pytest.approx(model.predict(X[:1].assign(x=1.0, shop="b"))[0], abs=0.01)
+        assert "9 times in 10" not in page.inner_text("#verdict") and page.is_hidden("#spread")
