@@ -1,5 +1,9 @@
 """Small tables and quick fits that many tests share."""
 
+import sys
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,14 +40,15 @@ def make_houses():
 def make_estimator():
     from mnam import MNAMRegressor
 
-    return lambda **given: MNAMRegressor(**{"members": 2, "steps": 20, "k": 2, "spare_modes": 1, **given})
+    tiny = {"members": 2, "steps": 20, "k": 2, "spare_modes": 1}
+    return lambda **given: MNAMRegressor(**tiny | given)
 
 
 @pytest.fixture(scope="session")
 def house_model(make_houses, make_estimator):
-    """A fitted two-mode estimator. Tests must not change it."""
+    """A fitted estimator with two Gaussian modes. Tests must not change it."""
     houses = make_houses()
-    return make_estimator(steps=60).fit(houses.drop(columns="price"), houses["price"])
+    return make_estimator(steps=60, family="gaussian").fit(houses.drop(columns="price"), houses["price"])
 
 
 @pytest.fixture(scope="session")
@@ -53,6 +58,44 @@ def new_houses(make_houses):
     houses.loc[0, "town"], houses.loc[1, "size"], houses.loc[2, "size"] = "Derby", np.nan, 1e6
     houses.loc[3, "sold"] = pd.Timestamp("2031-05-06 07:30")
     return houses
+
+
+@pytest.fixture(scope="session")
+def families():
+    """Every family by name, with the manual's example of a user's own, which `my_family.Gamma` then names."""
+    from mnam.families.catalogue import FAMILIES
+
+    spec = spec_from_file_location("my_family", Path(__file__).parents[1] / "examples/own_parts/my_family.py")
+    sys.modules["my_family"] = example = module_from_spec(spec)
+    spec.loader.exec_module(example)
+    return FAMILIES | {"gamma": example.Gamma}
+
+
+@pytest.fixture(scope="session")
+def make_claims():
+    """Policies with a target for each family, whose mean rises with x and is 1.5 times as large in the north.
+
+    With `exposed` there is a column of years, and the mean is in proportion to it. `zeros` is the share of
+    amounts that are zero over one year.
+    """
+
+    def make(family, rows=300, seed=0, exposed=False, zeros=0.0):
+        rng = np.random.default_rng(seed)
+        x, region = rng.uniform(-1, 1, rows), rng.choice(["north", "south"], rows)
+        years = rng.uniform(0.2, 2, rows) if exposed else np.ones(rows)
+        mean = 3 * np.exp(x) * np.where(region == "north", 1.5, 1) * years
+        y = {
+            "gaussian": rng.normal(mean, years**0.5),
+            "lognormal": mean * rng.lognormal(-0.08, 0.4, rows),
+            "poisson": rng.poisson(mean),
+            "negative_binomial": rng.poisson(mean * rng.gamma(4, 1 / 4, rows)),
+            "gamma": mean * rng.gamma(6, 1 / 6, rows),
+        }[family]
+        y = y * (rng.random(rows) > zeros**years) / (1 - zeros**years)
+        features = pd.DataFrame({"x": x, "region": region} | ({"years": years} if exposed else {}))
+        return features, pd.Series(y, name="claims"), mean
+
+    return make
 
 
 @pytest.fixture

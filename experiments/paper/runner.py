@@ -132,8 +132,8 @@ class Runner:
             (out / "seconds.json").write_text(json.dumps(seconds))
 
     def readable(self, name: str, overrides: list[str]) -> MNAMRegressor:
-        """A figure's model. It has our defaults, since only a glass box has curves for a whole ensemble."""
-        self.mnam(["fit", *overrides, "report=false"], out := self.runs / "figures" / name)
+        """A figure's model: the paper's Gaussian modes with our defaults, which give a glass box."""
+        self.mnam(["fit", *overrides, "family=gaussian", "report=false"], out := self.runs / "figures" / name)
         return load(out)
 
     def mnam(self, arguments: list[str], out: Path) -> None:

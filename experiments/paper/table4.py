@@ -11,13 +11,13 @@ from experiments.paper.runner import PUBLISHED, SETTINGS, Runner, read
 from mnam import load
 from mnam.datasets.generated import synthetic
 from mnam.evaluation.metrics import Scorer
-from mnam.families.distribution import Mixture
+from mnam.families.distribution import Distribution
 
 ALGORITHMS = ("ht", "st")
 TRAINING_ROWS, TEST_ROWS = 20_160, 5_040
 OVERRIDES = {
     "paper": ["experiment=paper_synthetic"],
-    "defaults": ["data=synthetic", "k=4", "predictor=ensemble"],
+    "defaults": ["data=synthetic", "family=gaussian", "k=4", "predictor=ensemble"],
 }
 COLUMNS = [f"{name.upper()} {what}" for name in ALGORITHMS for what in ("stable", "seconds", "MAE", "EMD")]
 INTRO = (
@@ -57,13 +57,16 @@ def _cells(folder: Path, test: pd.DataFrame) -> list[str]:
     stable = pool.means.shape[1] // model.n_modes_
     parts = (np.hsplit(part, stable) for part in (pool.weights * stable, pool.means, pool.stds))
     scores = pd.DataFrame(
-        [_scores(Mixture(*member), test["y"].to_numpy()) for member in zip(*parts, strict=True)]
+        [
+            _scores(Distribution.of_gaussians(*member), test["y"].to_numpy())
+            for member in zip(*parts, strict=True)
+        ]
     )
     measured = (seconds["cpu"] / model.members, scores["mode_mae"].mean(), scores["emd"].mean())
     return [f"{stable / model.members:.0%}", *map(number, measured)]
 
 
-def _scores(member: Mixture, target: np.ndarray) -> dict[str, float]:
+def _scores(member: Distribution, target: np.ndarray) -> dict[str, float]:
     scorer = Scorer(target, None, point=False)
     scorer.add(member)
     return scorer.summary()

@@ -29,7 +29,7 @@ def contents():
 
 
 def test_the_metrics_follow_from_the_out_of_fold_predictions(command, houses):
-    printed = command("evaluate", *HOUSES, "data.weight=w", "seed=3", "by=town")
+    printed = command("evaluate", *HOUSES, "data.weight=w", "seed=3", "by=town", "family=gaussian")
     metrics, table = results()
     assert "Dropped 1 row" in printed and "coverage90" in printed and metrics["fit_seconds"] > 0
     assert list(metrics["ensemble"]) == list(metrics["glassbox"]) == list(METRICS)

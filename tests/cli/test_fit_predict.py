@@ -20,10 +20,10 @@ def test_the_command_line_agrees_with_python(command, make_houses, new_houses, m
     houses = make_houses()
     houses.to_csv("houses.csv", index=False)
     new_houses.iloc[:, ::-1].assign(ref=[f"{i:03}" for i in range(40)]).to_csv("new.csv", index=False)
-    command("fit", "data.path=houses.csv", "data.target=price", "out=model")
+    command("fit", "data.path=houses.csv", "data.target=price", "family=gaussian", "out=model")
     table = scored(command, "quantiles=0.1,0.975", "above=400", "data.id=ref", "explain=true")
 
-    model = make_estimator().fit(houses.drop(columns="price"), houses["price"])
+    model = make_estimator(family="gaussian").fit(houses.drop(columns="price"), houses["price"])
     d = model.predict_distribution(new_houses)
     assert_array_equal(load("model").predict(new_houses), d.mean())
     expected = {"mean": d.mean(), "std": d.std(), "q10": d.quantile(0.1), "q97.5": d.quantile(0.975)}

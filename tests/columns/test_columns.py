@@ -6,20 +6,24 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mnam.columns.prepare import prepare_features
+from mnam.columns.features import choose_features
 from mnam.columns.schema import Schema
+from mnam.columns.spelling import Spelling
 from mnam.config.settings import DataSettings
 from mnam.errors import InputError
+from mnam.io.names import Header
 
 NAN = np.nan
 
 
+def features_of(frame, settings):
+    return choose_features(Header(frame), settings, Spelling(frame, settings), roles={})
+
+
 def learn(values, **options):
     """The schema, typed values and notes of a table with the one column `v`."""
-    schema, frame, notes = prepare_features(
-        pd.DataFrame({"v": values}), DataSettings(features=("v",), **options)
-    )
-    return schema, frame["v"], " ".join(notes)
+    features = features_of(pd.DataFrame({"v": values}), DataSettings(features=("v",), **options))
+    return features.schema, features.frame["v"], " ".join(features.notes)
 
 
 def later(trained, values):
@@ -92,7 +96,7 @@ def test_other_columns_settle_a_spelling():
     frame = pd.DataFrame(
         {"a": ["1.234", "2.345"], "b": ["0,5", "7"], "c": ["1/2/2024", "1/3/2024"], "d": ["1/30/2024", None]}
     )
-    typed = prepare_features(frame, DataSettings())[1]
+    typed = features_of(frame, DataSettings()).frame
     assert typed["a"].tolist() == [1234, 2345]
     assert typed["c"][0] == pd.Timestamp("2024-01-02")
 
@@ -161,7 +165,7 @@ def test_a_later_column_may_be_empty(trained, empty):
 
 
 def test_apply_matches_columns_by_name():
-    schema = prepare_features(pd.DataFrame({"Floor area": [1.5, 2], 7: ["a", "b"]}), DataSettings())[0]
+    schema = features_of(pd.DataFrame({"Floor area": [1.5, 2], 7: ["a", "b"]}), DataSettings()).schema
     typed = schema.apply(pd.DataFrame({"extra": [0], "7": ["b"], " floor  AREA": [3]}, index=[9]))
     assert typed.to_dict("index") == {0: {"Floor area": 3.0, "7": "b"}}
     with pytest.raises(InputError, match=r"lacks 'Floor area'.*Did you mean 'floor_area'"):
@@ -179,7 +183,7 @@ def test_schema_survives_json():
     frame = pd.DataFrame(
         {"a": ["1,5", "2"], "b": ["x", "y"], "c": pd.date_range("2024", periods=2, tz="UTC")}
     )
-    schema = prepare_features(frame, DataSettings(missing=("-1",)))[0]
+    schema = features_of(frame, DataSettings(missing=("-1",))).schema
     assert Schema.from_dict(json.loads(json.dumps(schema.to_dict()))) == schema
 
 

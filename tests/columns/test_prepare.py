@@ -135,14 +135,14 @@ def test_mistakes_name_the_cause(frame, options, message):
 
 
 def test_features_alone_may_leave_nothing():
-    schema, features, notes = prepare_features(pd.DataFrame(np.ones((4, 1))), DataSettings())
-    assert features.shape == (4, 0)
-    assert schema.apply(pd.DataFrame(np.ones((2, 1)))).shape == (2, 0)
-    assert notes == ("Column '0' was left out: constant.",)
+    features = prepare_features(pd.DataFrame(np.ones((5, 1))), DataSettings(), np.arange(5))[0]
+    assert features.frame.shape == (5, 0)
+    assert features.schema.apply(pd.DataFrame(np.ones((2, 1)))).shape == (2, 0)
+    assert features.notes == ("Column '0' was left out: constant.",)
 
 
 def test_an_array_keeps_its_grid_and_is_not_shared():
     array = np.column_stack([np.arange(20.0), np.arange(20) % 3])
-    features = prepare_features(pd.DataFrame(array, copy=False), DataSettings())[1]
+    features = prepare_features(pd.DataFrame(array, copy=False), DataSettings(), np.arange(20))[0].frame
     array[:] = 0
     assert features.iloc[-1].tolist() == [19, 1]

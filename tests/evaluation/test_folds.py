@@ -37,7 +37,7 @@ def test_a_folds_test_rows_teach_it_nothing(table, model):
 
 
 def test_held_out_concurvity_is_that_of_the_explanations(table):
-    fold, test = run_fold(table, SPLIT, tiny()), table.dataset.take(SPLIT[1])
+    fold, test = run_fold(table, SPLIT, tiny(family={"name": "gaussian"})), table.dataset.take(SPLIT[1])
     served, expected = fold.model.distribution(test.features).posterior(test.target), 0
     for mode, parts in explain(fold.model, test.features).query("term != 'intercept'").groupby("mode"):
         terms = parts.pivot(index="term", columns="row", values="mean").to_numpy()

@@ -22,7 +22,9 @@ from mnam.io.writing import write_csv
 )
 def model(request, make_estimator, make_houses):
     houses = make_houses()
-    return make_estimator(**request.param).fit(houses.drop(columns="price"), houses["price"])
+    return make_estimator(family="gaussian", **request.param).fit(
+        houses.drop(columns="price"), houses["price"]
+    )
 
 
 def test_the_terms_add_up_to_each_mode(model, new_houses):

@@ -10,14 +10,14 @@ def test_many_rows_are_predicted_in_bounded_blocks_with_the_same_result(house_mo
     whole = model.distribution(features)
     monkeypatch.setattr(fitted, "BLOCK_CELLS", 1000)
     assert max(block.means.size for block in model.blocks(features)) <= 1000 < whole.means.size
-    for part, values in vars(model.distribution(features)).items():
-        assert_allclose(values, getattr(whole, part), rtol=1e-5)
+    for part in ("weights", "means", "stds"):
+        assert_allclose(getattr(model.distribution(features), part), getattr(whole, part), rtol=1e-5)
 
 
 def test_an_ensemble_of_nams_predicts_one_gaussian_with_its_residual_spread(make_estimator, make_houses):
     x, y = make_houses()[["size", "garden"]], make_houses()["price"]
     d = (
-        make_estimator(model="nam", members=5, steps=60, predictor="ensemble")
+        make_estimator(model="nam", family="gaussian", members=5, steps=60, predictor="ensemble")
         .fit(x, y)
         .predict_distribution(x)
     )

@@ -7,9 +7,10 @@ import torch
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 from safetensors import safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save, save_file
 
 from mnam import InputError, load
+from mnam.io.digest import sealed
 
 
 class OwnGate(torch.nn.Module):
@@ -28,11 +29,12 @@ def saved(house_model, tmp_path):
 
 
 def rewrite(path, change):
+    """With a digest that matches, so that the checks behind it are reached."""
     with safe_open(path, "pt") as stored:
         document = json.loads(stored.metadata()["mnam"])
     tensors = {name: x.clone() for name, x in load_file(path).items()}
     change(document, tensors)
-    save_file(tensors, path, {"mnam": json.dumps(document)})
+    path.write_bytes(sealed(save(tensors, {"mnam": json.dumps(document)})))
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,10 @@ from mnam.columns.dataset import Dataset
 from mnam.config.plain import from_plain
 from mnam.config.settings import FitSettings
 from mnam.errors import InputError
-from mnam.families.distribution import Mixture
-from mnam.fitting.fit import encode, fit
+from mnam.families.distribution import Distribution
+from mnam.families.gaussian import Gaussian
+from mnam.fitting.encoding import Encoded
+from mnam.fitting.fit import fit
 from mnam.fitting.planning import plan_for
 from mnam.training.runner import train
 
@@ -61,7 +63,8 @@ def test_a_seed_repeats_exactly_whatever_the_global_generators_hold(seed):
 
 def test_a_member_trains_the_same_whatever_happens_to_the_others():
     settings = tiny(gate={"name": "mlp"}, trainer={"patience": 3})
-    task, plan = encode(line(), settings)[0], plan_for(200, settings)
+    task = Encoded.of(line(), settings).task(Gaussian())[0]
+    plan = plan_for(task, settings)
     moved = replace(task, held_out=torch.stack([task.held_out[0], *task.held_out[1:].roll(1, dims=1)]))
     alone = train(task, plan, settings).tables
     beside = train(moved, plan, replace(settings, regularizer=poisoned(2).regularizer)).tables
@@ -87,8 +90,8 @@ def test_when_every_member_diverges_the_remedy_is_named():
 
 def test_each_member_keeps_its_best_state_on_its_own_validation_rows():
     settings = tiny(k=1, steps=60, learning_rate=0.1)
-    task = encode(line(40), settings)[0]
-    trained = train(task, plan_for(40, settings), settings)
+    task = Encoded.of(line(40), settings).task(Gaussian())[0]
+    trained = train(task, plan_for(task, settings), settings)
     crps = trained.tables.modes(task.place(slice(None))).crps(task.target)
     found = (crps * task.held_out).sum(dim=1) / task.held_out.sum(dim=1)
     assert found.tolist() == pytest.approx(trained.scores.tolist(), rel=1e-4)
@@ -136,8 +139,10 @@ def test_far_more_columns_than_rows_do_no_worse_than_ignoring_them():
     x = pd.DataFrame(rng.normal(size=(260, 200))).add_prefix("x")
     data = Dataset(x, rng.normal(x["x0"].to_numpy(), 0.3))
     training, test = data.take(np.arange(60)), data.take(np.arange(60, 260))
-    blind = Mixture.gaussian(np.full(200, training.target.mean()), training.target.std()).crps(test.target)
-    assert held_out_crps(training, tiny(members=2, k=1, steps=60), test) < 1.1 * blind.mean()
+    blind = Distribution.of_gaussians(1.0, np.full((200, 1), training.target.mean()), training.target.std())
+    assert (
+        held_out_crps(training, tiny(members=2, k=1, steps=60), test) < 1.1 * blind.crps(test.target).mean()
+    )
 
 
 def test_rare_levels_are_shrunk_and_common_ones_are_learnt():

@@ -5,15 +5,18 @@ import torch
 from torch.testing import assert_close
 
 from mnam.config.settings import GateSettings
-from mnam.families.mixture import PRUNED
+from mnam.families.gaussian import Gaussian
+from mnam.families.likelihood import ORDINARY, Likelihood
+from mnam.families.numerics import IMPOSSIBLE
 from mnam.model.gates import build_gate
 from mnam.model.lookup import lookup
 from mnam.model.tables import Tables
+from mnam.terms.axes import Knots
 from mnam.terms.encoder import Encoder
 from mnam.terms.placement import Placement
 from mnam.terms.term import Term
 
-ENCODER = Encoder((Term("a", "a", "number", knots=(0, 1, 2)), Term("b", "b", "number", knots=(0, 1))))
+ENCODER = Encoder((Term("a", (Knots("a", knots=(0, 1, 2)),)), Term("b", (Knots("b", knots=(0, 1)),))))
 ROWS = Placement.of(torch.tensor([[0.0, 2.0], [1.25, 0.5], [3.0, 1.75]]), ENCODER)
 
 
@@ -22,7 +25,8 @@ def tables(request):
     with torch.random.fork_rng():
         torch.manual_seed(0)
         gate = build_gate(GateSettings(request.param, hidden=5), 2, 3)
-        return Tables(torch.rand(8, 2, 6 + gate.latent), torch.zeros(2, 3), gate)
+        values, piles = torch.rand(8, 2, 6 + gate.latent), torch.full((2, 3), ORDINARY)
+        return Tables(values, torch.zeros(2, 3), piles, gate, Likelihood(Gaussian()))
 
 
 def stacked(modes):
@@ -62,7 +66,7 @@ def test_reordering_twice_and_selecting_keep_each_members_mixture(tables):
 
 @pytest.mark.parametrize(("active", "k"), [([[1, 0, 1], [0, 1, 0]], 2), ([[0, 0, 1], [1, 0, 0]], 1)])
 def test_dropping_pruned_modes_changes_no_density(tables, active, k):
-    tables = replace(tables, log_prior=PRUNED * (1.0 - torch.tensor(active)))
+    tables = replace(tables, log_prior=IMPOSSIBLE * (1.0 - torch.tensor(active)))
     smaller, target = tables.without_pruned(), torch.tensor([0.0, 1.0, 2.0])
     assert smaller.k == k
     assert_close(smaller.modes(ROWS).nll(target), tables.modes(ROWS).nll(target))

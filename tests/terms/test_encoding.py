@@ -19,7 +19,7 @@ def learn(max_knots=8, seasons=(), **columns):
 def test_knots_are_values_that_span_the_column_and_use_the_budget(values, most):
     x = np.array([*values, 51.0]) ** 3
     encoder = learn(most, x=x)
-    knots = np.array(encoder.terms[0].knots)
+    knots = np.array(encoder.terms[0].axis.knots)
     assert len(knots) == min(most, len(set(x))) and set(knots) <= set(x) and (np.diff(knots) > 0).all()
     assert (knots[0], knots[-1], sum(encoder.terms[0].counts)) == (x.min(), x.max(), len(x))
     positions = encoder.encode(pd.DataFrame({"x": x}))[:, 0]
@@ -51,10 +51,10 @@ def test_dates_get_the_calendar_terms_that_they_go_round(step, parts):
 
 
 def test_calendar_terms_read_the_calendar():
-    terms = learn(d=pd.date_range("2020-01-01", periods=100, freq="173h")).terms
+    axes = learn(d=pd.date_range("2020-01-01", periods=100, freq="173h")).axes
     new = pd.DataFrame({"d": pd.to_datetime(["1969-12-30 18:30", None])})
-    assert [term.values(new)[0] for term in terms] == [-29.5, "Dec", "Tuesday", 18.5]
-    assert [term.positions(term.values(new))[1] for term in terms] == [term.missing_row for term in terms]
+    assert [axis.values(new)[0] for axis in axes] == [-29.5, "Dec", "Tuesday", 18.5]
+    assert [axis.positions(axis.values(new))[1] for axis in axes] == [axis.missing_row for axis in axes]
 
 
 def test_a_seasonal_term_repeats_beyond_the_training_range():

@@ -15,7 +15,8 @@ from mnam.columns.dataset import Dataset
 from mnam.config.plain import from_plain
 from mnam.config.settings import FitSettings
 from mnam.errors import InputError
-from mnam.fitting.fit import encode
+from mnam.families.gaussian import Gaussian
+from mnam.fitting.encoding import Encoded
 from mnam.fitting.planning import plan_for
 from mnam.training import runner
 from mnam.training.forking import processes, side_by_side
@@ -82,7 +83,8 @@ def test_members_train_the_same_on_any_number_of_cores(given, monkeypatch):
     features = pd.DataFrame(rng.normal(size=(200, 3)), columns=[*"xyz"])
     data = Dataset(features.assign(c=pd.Categorical(rng.choice([*"abc"], 200))), rng.normal(features["x"]))
     settings = from_plain(FitSettings, {"members": 5, "steps": 20, "k": 2, **given})
-    task, plan = encode(data, settings)[0], plan_for(200, settings)
+    task = Encoded.of(data, settings).task(Gaussian())[0]
+    plan = plan_for(task, settings)
     whole = runner.train(task, plan, settings)
     monkeypatch.setattr(runner, "FEWEST_FORKED_STEPS", 0)
     shared = runner.train(task, plan, settings)

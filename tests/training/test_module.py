@@ -13,7 +13,9 @@ from torch.testing import assert_close
 from mnam.columns.dataset import Dataset
 from mnam.config.plain import from_plain
 from mnam.config.settings import FitSettings
-from mnam.fitting.fit import encode
+from mnam.families.catalogue import by_name
+from mnam.families.gaussian import LEAST_RESIDUAL
+from mnam.fitting.encoding import Encoded
 from mnam.fitting.planning import plan_for
 from mnam.training import penalties
 from mnam.training.module import CONCURVITY_EVERY, EnsembleModule
@@ -42,10 +44,10 @@ def build(data, regularizer=(), retask=lambda task: task, **given):
     plain = {"members": MEMBERS, "k": 3, "spare_modes": 0, "shape": {"knots": 8, "hidden": [5]}, **given}
     plain["regularizer"] = {"mean_error": 0, "sparsity": 0, **dict(regularizer)}
     settings = from_plain(FitSettings, plain)
-    task = retask(encode(data, settings)[0])
+    task = retask(Encoded.of(data, settings).task(by_name("gaussian", settings))[0])
     with torch.random.fork_rng(), torch.no_grad():
         torch.manual_seed(0)
-        module = EnsembleModule(task, plan_for(len(task), settings), settings)
+        module = EnsembleModule(task, plan_for(task, settings), settings)
         for parameter in module.parameters():
             parameter += 0.1 * torch.randn_like(parameter)
         module.on_fit_start()
@@ -92,13 +94,13 @@ def from_table(module, data):
     table, encoder = whole_table(module), module.task.encoder
 
     def embed(member, j, row):
-        term, own, x = encoder.terms[j], table[encoder.rows(j), member], data.features.iloc[row, j]
-        if term.levels:
-            return own[term.levels.index(x)]
+        axis, own, x = encoder.terms[j].axis, table[encoder.rows(j), member], data.features.iloc[row, j]
+        if axis.levels:
+            return own[axis.levels.index(x)]
         if math.isnan(x):
-            return own[len(term.knots)]
-        i = max(i for i, knot in enumerate(term.knots[:-1]) if knot <= x)
-        return own[i] + (own[i + 1] - own[i]) * (x - term.knots[i]) / (term.knots[i + 1] - term.knots[i])
+            return own[len(axis.knots)]
+        i = max(i for i, knot in enumerate(axis.knots[:-1]) if knot <= x)
+        return own[i] + (own[i + 1] - own[i]) * (x - axis.knots[i]) / (axis.knots[i + 1] - axis.knots[i])
 
     return embed
 
@@ -204,11 +206,11 @@ def warmed_up(monkeypatch):
 )
 def test_a_members_validation_targets_never_move_its_gradients(given, warmed_up):
     def spoil(task):
-        target = task.target + 50 * task.held_out[0]
-        return replace(task, target=target, expected=target)
+        return replace(task, target=task.target + 50 * task.held_out[0])
 
     clean, spoilt = build(mixed(), EVERYTHING, **given), build(mixed(), EVERYTHING, spoil, **given)
     spoilt.load_state_dict(clean.state_dict())
+    spoilt.spread = clean.spread  # Like the target's standardisation, it is taken from all rows.
     for member, is_same in enumerate([True, False]):
         before, after = (gradient(module, module.loss(ALL)[member]) for module in (clean, spoilt))
         assert torch.equal(before, after) == is_same
@@ -253,7 +255,7 @@ def test_the_concurvity_penalty_is_the_mean_absolute_correlation_on_a_members_ow
         expected = np.abs(correlation[np.triu_indices(3, 1)]).mean()
         means = module.network.tabulate().modes(module.task.place(ALL)).means[member, 0]
         residual = np.average((means - module.task.target).numpy() ** 2, weights=weights[member])
-        strength = 2.0 * CONCURVITY_EVERY * 2 * (residual + penalties.LEAST_VARIANCE)
+        strength = 2.0 * CONCURVITY_EVERY * 2 * (residual + LEAST_RESIDUAL)
         assert added[member] == pytest.approx(strength * expected, rel=1e-3)
 
 
