@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from scipy.optimize import minimize_scalar
+from scipy.optimize import brentq, minimize_scalar
 from sklearn.utils.validation import has_fit_parameter
 
 from mnam.columns.dataset import Dataset
@@ -118,14 +118,10 @@ def _fit(training: Dataset, encoder: Encoder, target: Target, model: ModelSettin
         transformer, regressor = parts(model, seed, is_log, len(training))
     except TypeError as error:
         raise InputError(f"The model's options are not valid: {error}.") from error
-    rates, weights, usual_exposure = training.target, training.weights, 1.0
+    rates, weights = training.target, training.weights
     if (exposure := encoder.exposures(training.features)) is not None:
         # A rate that is weighted by its exposure is fitted as an offset would have it.
-        rates, weights, usual_exposure = (
-            rates / exposure,
-            exposure * (1 if weights is None else weights),
-            exposure.mean(),
-        )
+        rates, weights = rates / exposure, exposure * (1 if weights is None else weights)
     if weights is not None and not has_fit_parameter(regressor, "sample_weight"):
         raise InputError(
             f"{type(regressor).__name__} takes no sample weights. Remove data.weight and data.exposure."
@@ -140,12 +136,21 @@ def _fit(training: Dataset, encoder: Encoder, target: Target, model: ModelSettin
         inputs = transformer.fit_transform(term_frame(encoder, training.features))
         given = {} if weights is None else {"sample_weight": weights / weights.mean()}
         regressor.fit(inputs, (rates - centre) / scale, **given)
-    zero = 0.0
-    if target.likelihood.support.piles:
-        zeros = max(np.average(training.target == 0, weights=training.weights), 0.5 / len(training))
-        zero = max(float(zeros ** (1 / usual_exposure)), 1e-12)
+    zero = _chance_of_zero(training, exposure) if target.likelihood.support.piles else 0.0
     seconds = time.perf_counter() - started
     return Baseline(encoder, target, transformer, regressor, centre, scale, limits, zero, seconds)
+
+
+def _chance_of_zero(rows: Dataset, exposure: np.ndarray | None) -> float:
+    """At the unit exposure, such that its powers give these rows their share of zeros."""
+    share = max(float(np.average(rows.target == 0, weights=rows.weights)), 0.5 / len(rows))
+    if exposure is None:
+        return share
+
+    def excess(chance: float) -> float:
+        return float(np.average(chance**exposure, weights=rows.weights)) - share
+
+    return max(brentq(excess, 0, 1), 1e-12)
 
 
 def _with_spread(baseline: Baseline, rows: Dataset) -> Baseline:

@@ -175,5 +175,6 @@ def _shared_out(model: Fitted, parts: Tensor, exposure: np.ndarray | None) -> Te
     shift = modes.log_weights[0].T - sums[..., 2].log_softmax(dim=1)
     found = [shares, spreads, torch.cat([logits[:, :1] + shift[:, None], logits[:, 1:]], dim=1)]
     if likelihood.family.link == "log":
-        found.append(torch.cat([shares[:, :1], means[:, 1:].exp()], dim=1))
+        # A cap takes its part off the intercept's, so that the product is still the mode's mean.
+        found.append(torch.cat([(modes.means[0].T / moved.exp())[:, None], means[:, 1:].exp()], dim=1))
     return torch.stack(found, dim=3)

@@ -108,9 +108,10 @@ def load_model(path: str | Path, family: Plugin | None = None) -> Fitted:
         is_newer = document["format"] > FORMAT
         tensors = {name: stored.get_tensor(name).clone() for name in list(stored.keys())}
     if is_newer:
-        raise InputError(
-            f"'{file}' has format {document['format']}, from a newer mnam. Upgrade mnam to open it."
-        )
+        newer = f"'{file}' has format {document['format']}, from a newer mnam"
+        if is_intact(file):
+            raise InputError(f"{newer}. Upgrade mnam to open it.")
+        raise DamagedFile(f"{newer}, or is damaged. Upgrade mnam, copy it again, or repeat its `mnam fit`.")
     with _as_damage(file):
         if not is_intact(file):
             raise ValueError("the digest does not match")
