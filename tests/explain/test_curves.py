@@ -82,9 +82,10 @@ def test_importance_is_the_mean_absolute_contribution_to_the_serving_mode(house_
     assert 1 - 1e-4 < ratio["size"] < 1.02 and ratio["sold"] > 1 - 1e-4
 
 
-def test_an_ensemble_can_be_read_only_with_one_mode(make_estimator, make_houses):
+@pytest.mark.parametrize("family", ["gaussian", "lognormal"])
+def test_an_ensemble_can_be_read_only_with_one_mode(family, make_estimator, make_houses):
     x, y = make_houses()[["size", "town"]], make_houses()["price"]
     with pytest.raises(InputError, match="predictor=glassbox"):
-        make_estimator(predictor="ensemble").fit(x, y).explain(x)
-    model = make_estimator(predictor="ensemble", k=1).fit(x, y)
+        make_estimator(family=family, predictor="ensemble").fit(x, y).explain(x)
+    model = make_estimator(family=family, predictor="ensemble", k=1).fit(x, y)
     assert_allclose(model.explain(x).groupby("row")["mean"].sum(), model.predict(x), rtol=1e-4)

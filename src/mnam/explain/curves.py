@@ -10,10 +10,11 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from mnam.families.mixture import Mixture
-from mnam.fitted.model import Fitted
+from mnam.fitted.model import Fitted, predicting
 from mnam.model.lookup import lookup
 from mnam.model.tables import LATENT
 from mnam.terms.axes import Phase
+from mnam.terms.placement import Placement
 from mnam.terms.term import Term
 
 PARTS = ["mean", "variance", "logit"]
@@ -105,7 +106,8 @@ def _describe_rows(term: Term) -> pd.DataFrame:
 def importances(model: Fitted) -> pd.DataFrame:
     """One line per term, the most important first. All are on the link's scale.
 
-    `importance` is the mean absolute centred contribution to the mean of the mode that serves a row.
+    `importance` is the mean absolute centred contribution to the mean of the mode that serves a row, over
+    the rows that are on no point mass.
     `variance` is the mean contribution to its variance, and `logit` the mean absolute contribution to the
     log-odds. `low` and `high` are the 10th and 90th percentiles of importance over the members. Rows count at
     their two knots, which overstates a curve a little where it crosses zero between them.
@@ -114,7 +116,8 @@ def importances(model: Fitted) -> pd.DataFrame:
     lines = []
     for index, term in enumerate(model.encoder.terms):
         rows = model.encoder.rows(index)
-        support = findings.support[rows] / findings.support[rows].sum()
+        support = findings.support[rows] * np.isnan(point_masses(model))
+        support = support / support.sum()
         mean, variance = (np.abs(values[rows, :, :2]) * support[..., None]).sum(axis=(0, 1))
         lines.append((term.name, mean, variance, gate_effects(model, values, index) @ findings.shares))
     table = pd.DataFrame(lines, columns=["term", "importance", "variance", "logit"])
@@ -142,8 +145,7 @@ def explain(model: Fitted, features: pd.DataFrame) -> pd.DataFrame:
     for rows in model.placements(features, len(names) * values[0].numel()):
         intercept = values[0].expand(len(rows.index), 1, -1, -1)
         parts = torch.cat([intercept, *([lookup(values, rows.by_term())] if rows.n_terms else [])], dim=1)
-        exposure = None if rows.exposure is None else rows.exposure.numpy()
-        blocks.append(_shared_out(model, parts, exposure).permute(3, 0, 2, 1).flatten(1))
+        blocks.append(_shared_out(model, parts, rows).permute(3, 0, 2, 1).flatten(1))
     row, mode, term = np.indices((len(features), model.n_modes, len(names))).reshape(3, -1)
     columns = dict(zip([*PARTS, "multiplier"], torch.cat(blocks, dim=1).numpy(), strict=False))
     return pd.DataFrame(
@@ -151,7 +153,7 @@ def explain(model: Fitted, features: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def _shared_out(model: Fitted, parts: Tensor, exposure: np.ndarray | None) -> Tensor:
+def _shared_out(model: Fitted, parts: Tensor, rows: Placement) -> Tensor:
     """From the curves' values, (rows, 1 + terms, k, 3), to parts that add up in the target's units.
 
     The intercept has the mean that the row would have without the terms' mean curves. The terms share the
@@ -161,6 +163,7 @@ def _shared_out(model: Fitted, parts: Tensor, exposure: np.ndarray | None) -> Te
     likelihood = model.target.likelihood
     if likelihood.family.name == "gaussian" and not len(_facts(model)):
         return parts
+    exposure = None if rows.exposure is None else rows.exposure.numpy()
     means, variances, logits = parts.unbind(dim=3)
     sums, moved = parts.sum(dim=1), means[:, 1:].sum(dim=1)
     # Where the terms cancel, a small step gives the same ratio.
@@ -170,11 +173,16 @@ def _shared_out(model: Fitted, parts: Tensor, exposure: np.ndarray | None) -> Te
     )
     shares = means * ((modes.means - without.means)[0].T / step)[:, None]
     spreads = (variances / sums[:, None, :, 1]).nan_to_num() * modes.variances[0].T[:, None]
-    for own, total in ((shares, modes.means), (spreads, modes.variances)):
+    totals = modes.means
+    if model.predictor == "ensemble":
+        # The pool's mean is not quite that of its members' average curves. The intercept has the difference.
+        members = predicting(model.settings, model.predictors["ensemble"])
+        totals = members.modes(rows, likelihood).means.mean(dim=0, keepdim=True)
+    for own, total in ((shares, totals), (spreads, modes.variances)):
         own[:, 0] = total[0].T - own[:, 1:].sum(dim=1)
     shift = modes.log_weights[0].T - sums[..., 2].log_softmax(dim=1)
     found = [shares, spreads, torch.cat([logits[:, :1] + shift[:, None], logits[:, 1:]], dim=1)]
     if likelihood.family.link == "log":
         # A cap takes its part off the intercept's, so that the product is still the mode's mean.
-        found.append(torch.cat([(modes.means[0].T / moved.exp())[:, None], means[:, 1:].exp()], dim=1))
+        found.append(torch.cat([(totals[0].T / moved.exp())[:, None], means[:, 1:].exp()], dim=1))
     return torch.stack(found, dim=3)
