@@ -15,7 +15,7 @@ $(PAPER_TARGETS): paper-%: install
 	$(BIN)/python -m experiments.paper $* $(PAPER_OPTIONS)
 
 # mnam beside its peers: `make benchmark DATA=FOLDER`. See docs/benchmarks.md.
-BENCHMARK_PARTS := $(addprefix benchmark-,accuracy uci scale interfaces)
+BENCHMARK_PARTS := $(addprefix benchmark-,accuracy families claims uci scale interfaces)
 BENCHMARK_OPTIONS = $(strip $(if $(DATA),--data '$(DATA)') $(if $(TABLES),--tables $(TABLES)) \
 	$(if $(filter-out 0,$(AFRESH)),--afresh) $(if $(LIMIT),--limit $(LIMIT)) \
 	$(if $(filter-out 0,$(QUICK)),--quick) $(if $(RESULTS),--results '$(RESULTS)'))

@@ -1,6 +1,6 @@
 """mnam beside its peers, one system at a time, each with all the cores. Run it on a quiet Linux machine.
 
-    python -m experiments.benchmark {accuracy,uci,scale,interfaces} [--data FOLDER] ...
+    python -m experiments.benchmark {accuracy,families,claims,uci,scale,interfaces} [--data FOLDER] ...
 
 docs/benchmarks.md has the method.
 """
@@ -8,11 +8,18 @@ docs/benchmarks.md has the method.
 import argparse
 from pathlib import Path
 
-from experiments.benchmark import accuracy, interfaces, scale, uci
+from experiments.benchmark import accuracy, claims, families, interfaces, scale, uci
 from experiments.benchmark.systems import SYSTEMS
 from experiments.benchmark.tables import TABLES
 
-PARTS = {"accuracy": accuracy, "uci": uci, "scale": scale, "interfaces": interfaces}
+PARTS = {
+    "accuracy": accuracy,
+    "families": families,
+    "claims": claims,
+    "uci": uci,
+    "scale": scale,
+    "interfaces": interfaces,
+}
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("part", choices=PARTS)

@@ -13,7 +13,9 @@ import psutil
 
 from experiments.benchmark.tables import Split
 from mnam.evaluation.metrics import Scorer
-from mnam.families.distribution import Mixture
+from mnam.families.distribution import Distribution
+from mnam.families.support import Support
+from mnam.families.target import is_whole
 
 SCORES = ("crps", "nll", "mae", "coverage90")
 
@@ -31,8 +33,12 @@ def measure(
         for index, (_, test) in enumerate(splits):
             path = folder / f"{index}.split"
             facts, found = pickle.loads(path.read_bytes()) if path.exists() else ({}, {"own": None})
-            for predictor, components in found.items():
-                scores = _scores(Mixture(*components), y[test]) if components else {}
+            for predictor, predicted in found.items():
+                if isinstance(predicted, tuple):
+                    # A peer's Gaussian is rounded to whole numbers where mnam's would be.
+                    support = Support(half=0.5, rounds=True) if is_whole(y) else None
+                    predicted = Distribution.of_gaussians(*predicted, support)
+                scores = {} if predicted is None else _scores(predicted, y[test])
                 lines.append({"system": system, "predictor": predictor, "split": index, **scores, **facts})
     return pd.DataFrame(lines).assign(rows=len(X), features=X.shape[1], peak_gb=peak, limit=limit)
 
@@ -62,7 +68,7 @@ def _watch(process: psutil.Popen, limit: float, started: Path) -> float:
     return peak / 2**30
 
 
-def _scores(predicted: Mixture, y: np.ndarray) -> dict[str, float]:
+def _scores(predicted: Distribution, y: np.ndarray) -> dict[str, float]:
     scorer = Scorer(y, None, point=True)
     scorer.add(predicted)
     summary = scorer.summary()

@@ -43,6 +43,7 @@ def _over_splits(splits: pd.DataFrame) -> pd.Series:
         {
             **done[["crps", "nll", "mae", "coverage90", "k", "floor"]].mean(),
             **first[["rows", "features", "peak_gb", "measured"]],
+            "family": " or ".join(sorted(done["family"].dropna().unique())),
             "relative": done["crps"].mean() / done["our_crps"].mean(),
             "fit_seconds": first["limit"] if is_bound else done["fit_seconds"].sum(),
             "predict_seconds": done["predict_seconds"].sum(min_count=1),
@@ -58,6 +59,7 @@ def _verdict(ours: pd.Series, peers: pd.DataFrame) -> dict[str, object]:
         "Table": ours.name,
         "Rows": f"{ours['rows']:,.0f}",
         "Chose defaults": "yes" if TABLES[ours.name].tuned else "no",
+        "Family": ours["family"],
         "CRPS against the best rival with a score": _change(1 / best),
         **{f"against {name}": _change(1 / peers["relative"].get(name, np.nan)) for name in PEERS},
         "90% coverage": f"{ours['coverage90']:.1%}",

@@ -19,11 +19,11 @@ PATIENCE = 50
 
 @dataclass(frozen=True)
 class Model:
-    """`distributions` are by predictor: mnam's "glassbox" and "ensemble", or a peer's "own"."""
+    """`distributions` are by predictor: mnam's "glassbox" and "ensemble", or a peer's "own" `Components`."""
 
     mean: Callable[[pd.DataFrame], np.ndarray]
-    distributions: dict[str, Callable[[pd.DataFrame], Components]]
-    facts: dict[str, float] = field(default_factory=dict)
+    distributions: dict[str, Callable[[pd.DataFrame], Any]]
+    facts: dict[str, float | str] = field(default_factory=dict)
     estimator: Any = None
 
 
@@ -34,14 +34,11 @@ def mnam(**parameters) -> Callable:
     def fit(X: pd.DataFrame, y: np.ndarray) -> Model:
         model = MNAMRegressor(**parameters).fit(X, y)
 
-        def components(X: pd.DataFrame, predictor: str) -> Components:
-            mixture = model.fitted_.distribution(X, predictor)
-            return mixture.weights, mixture.means, mixture.stds
-
+        fitted = model.fitted_
         distributions = {
-            name: partial(components, predictor=name) for name in reversed(model.fitted_.predictors)
+            name: partial(fitted.distribution, predictor=name) for name in reversed(fitted.predictors)
         }
-        facts = {"k": model.n_modes_, "floor": model.fitted_.target.floor}
+        facts = {"k": model.n_modes_, "floor": fitted.target.likelihood.floor, "family": model.family_}
         return Model(model.predict, distributions, facts, model)
 
     return fit

@@ -23,6 +23,7 @@ from mnam.config.settings import DataSettings, FitSettings
 from mnam.errors import InputError
 from mnam.explain import curves, modes
 from mnam.families.distribution import Distribution
+from mnam.families.family import Family
 from mnam.fitted.file import load_model, save_model
 from mnam.fitted.model import Fitted
 
@@ -273,6 +274,8 @@ def _family_node(family: Any) -> dict[str, Any]:
     """From a name, from a class or the dotted path of one, or from the node itself."""
     if isinstance(family, type):
         return {"_target_": f"{family.__module__}:{family.__qualname__}"}
+    if isinstance(family, Family):
+        raise InputError(f"Give the class {type(family).__name__} as family=, and not an instance of it.")
     if isinstance(family, dict):
         return family
     return {"_target_" if isinstance(family, str) and {".", ":"} & set(family) else "name": family}

@@ -39,3 +39,11 @@ def test_the_uci_part_scores_the_published_splits(tmp_path):
     benchmark(tmp_path, "uci", "--quick", "--data", tmp_path)
     [line] = read(tmp_path / "uci.md").to_dict("records")
     assert line["Table"] == "energy" and 0 < float(line["mnam's NLL"].split()[0]) < 5
+
+
+def test_the_families_part_sets_auto_beside_the_best_fixed_family(tmp_path):
+    benchmark(tmp_path, "families", "--quick", "--tables", "diabetes")
+    [line] = read(tmp_path / "families.md").to_dict("records")
+    best = min(float(line[name]) for name in ("gaussian", "lognormal", "negative_binomial"))
+    gap = float(line["auto against the best"].rstrip("%"))
+    assert gap == pytest.approx(100 * (float(line["Its CRPS"]) / best - 1), abs=0.06)

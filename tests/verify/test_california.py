@@ -3,6 +3,11 @@ import pytest
 pytestmark = pytest.mark.verify
 
 
+def test_the_defaults(scores):
+    found = scores()["glassbox"]
+    assert found["crps"] <= 0.202 and abs(found["balance"] - 1) <= 0.01
+
+
 def test_four_modes(scores):
     found = scores("k=4")
     pool, box = found["ensemble"], found["glassbox"]

@@ -34,7 +34,7 @@ class Counts(Family):
     def score(self, modes: "Mixture", target: Tensor) -> Tensor:
         """The NLL beyond that of a Poisson whose mean is the target: for one Poisson, half its deviance.
 
-        CRPS hardly notices the rate of a rare event, and stopping on it would leave the rates too low.
+        CRPS hardly notices the rate of a small count, and would need a sum over all counts.
         """
         y = target.double().reshape(-1, target.shape[-1])
         return modes.nll(target) + (torch.xlogy(y, y) - y - (y + 1).lgamma()).to(target.dtype)

@@ -185,8 +185,10 @@ class Mixture:
     def _rounded(self, nlls: Tensor, target: Tensor) -> Tensor:
         """From the density at a whole number to the probability of all that rounds to it."""
         if not isinstance(self.family, NormalOnLink):
-            low, high = (self.family.cdf(target + half, *self.parameters) for half in (-0.5, 0.5))
-            return torch.where(high - low > torch.finfo(nlls.dtype).eps / WIDE, -(high - low).log(), nlls)
+            precise = [x.double() for x in self.parameters]
+            low, high = (self.family.cdf(target.double() + half, *precise) for half in (-0.5, 0.5))
+            # A smaller difference has lost its digits.
+            return torch.where(high - low > 1e-10, -(high - low).log().to(nlls), nlls)
         low, high = (self.family.z_score(target + half, *self.parameters) for half in (-0.5, 0.5))
         # In the mirror image of the upper tail, probabilities keep their digits.
         near, far = (

@@ -14,6 +14,8 @@ from mnam.families.support import PILE_SHARE, Support, piles
 SMALLEST_FLOOR = 1e-6
 REPEATED_FLOOR = 1e-3
 """Where one value holds a pile's share of the rows, a mode would otherwise collapse onto it."""
+LEAST_SCALE = 0.2
+"""In logs, or as a share of the target's deviation."""
 LARGEST_ROUNDED = 2**40
 """Large enough floats are all whole numbers, and soon cannot tell y from y + 1/2."""
 
@@ -60,6 +62,8 @@ def learn_target(
         target[~np.isin(target, support.piles)], exposure
     )
     centre, scale = family.standardisation(guesses)
+    # Where the rows off the piles are all but equal, a scale of their own would be lost in the rounding.
+    scale = max(scale, LEAST_SCALE * (1.0 if family.link == "log" else float(target.std())))
     floor = settings.trainer.variance_floor
     if isinstance(floor, str):
         floor = SMALLEST_FLOOR if family.is_discrete else _floor(guesses, scale)

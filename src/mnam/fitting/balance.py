@@ -6,17 +6,16 @@ import torch
 from torch import Tensor
 
 from mnam.families.mixture import Mixture
+from mnam.families.numerics import TINY
 from mnam.model.tables import Tables
 from mnam.training.task import Task
 
 BLOCK_CELLS = 2**18
 SLOPE_ROWS = 2048
-NUDGE = 0.02
-LAST_STEP = 0.02
-"""After mending a miss this small, in logs or in the target's deviations, the rest needs no second look."""
-MOST_ROUNDS = 12
-MOST_SHARE = 4.0
-"""No mode moves more than this many times as far as the average one."""
+NUDGE = 0.05
+TOLERANCE = 5e-4
+"""What a step may be expected to leave of a miss, in logs or in the target's deviations."""
+MOST_ROUNDS = 20
 
 
 def balanced(tables: Tables, task: Task, predictor: Callable[[Tables], Tables]) -> Tables:
@@ -29,7 +28,9 @@ def balanced(tables: Tables, task: Task, predictor: Callable[[Tables], Tables]) 
     piles = tables.likelihood.support.piles
     outcomes = torch.stack([task.target, *(task.target == pile for pile in piles)]).double()
     actual = _linked(outcomes @ task.weights.double() / task.weights.sum(), task)
-    shares = _shares(tables, task, few)
+    direction = _direction(tables, task, few)
+    # No step moves any intercept by more than 1.
+    limits = torch.tensor([1 / max(float(direction.abs().max()), 1), *[1.0] * len(piles)])
 
     def predicted(moved: Tables, parts: tuple[Tensor, ...]) -> Tensor:
         model, weights = predictor(moved), [task.weights[rows].double() for rows in parts]
@@ -40,12 +41,13 @@ def balanced(tables: Tables, task: Task, predictor: Callable[[Tables], Tables]) 
 
     for _ in range(MOST_ROUNDS):
         miss, start = actual - predicted(tables, blocks), predicted(tables, (few,))
-        nudged = [predicted(_moved(tables, shares, step), (few,)) for step in NUDGE * torch.eye(len(miss))]
-        slopes = (torch.stack(nudged, dim=1) - start[:, None]) / NUDGE
+        nudged = [predicted(_moved(tables, direction, step), (few,)) for step in torch.diag(NUDGE * limits)]
+        slopes = (torch.stack(nudged, dim=1) - start[:, None]) / (NUDGE * limits)
         # Where other modes' tails fill a pile, its own mode has no say, and a plain solve would fling it far.
         step = torch.linalg.solve(slopes.T @ slopes + 1e-4 * torch.eye(len(miss)), slopes.T @ miss)
-        tables = _moved(tables, shares, step.nan_to_num().clamp(-1, 1).float())
-        if miss.abs().max() < LAST_STEP:
+        step = step.nan_to_num().float().clamp(-limits, limits)
+        tables = _moved(tables, direction, step)
+        if miss.abs().max() * (NUDGE + (step / limits).abs().max()) < TOLERANCE:
             break
     return tables
 
@@ -66,18 +68,35 @@ def _linked(averages: Tensor, task: Task) -> Tensor:
     return torch.cat([averages.new_tensor([location]), averages[1:].logit(eps=1e-9)])
 
 
-def _shares(tables: Tables, task: Task, rows: Tensor) -> Tensor:
-    """How far each mode moves, so that the likelihood loses least: narrow modes hardly do. (members, k)."""
-    modes = tables.modes(task.place(rows))
+def _direction(tables: Tables, task: Task, rows: Tensor) -> Tensor:
+    """How to move each mode's mean and log-odds, (2, members, k), to raise the linked total by about 1.
+
+    Each moves by its pull on the total over its Fisher information, which costs the least likelihood.
+    So a narrow mode stays where it is, and a doubtful gate gives way.
+    """
+    modes, scale = tables.modes(task.place(rows)), task.likelihood.scale
     family, weights = modes.family, modes.weights * task.weights[rows] * ~tables.is_point[..., None]
-    pull = (weights * family.link_function.slope(modes.means)).sum(dim=2)
-    shares = pull / (weights / family.noise(*modes.parameters)).sum(dim=2).clamp(min=1e-12)
-    return (shares * pull.sum() / (shares * pull).sum()).nan_to_num().clamp(max=MOST_SHARE)
+    mean, ordinary = modes.mean(), modes.or_points(modes.weights, torch.zeros_like)
+    usual = (ordinary * modes.means).sum(dim=1, keepdim=True) / ordinary.sum(dim=1, keepdim=True).clamp(
+        min=TINY
+    )
+    pulls, information = (
+        torch.stack([(weights * x).sum(dim=2) for x in pair])
+        for pair in (
+            (scale * family.link_function.slope(modes.means), modes.means - usual),
+            (scale**2 / family.noise(*modes.parameters), 1 - modes.weights),
+        )
+    )
+    # One row's worth of information more, so that a mode with next to no rows is not flung far.
+    moves = (pulls / (information + 1)).nan_to_num()
+    unit = scale * (family.link_function.slope(mean) * task.weights[rows]).expand_as(mean).sum()
+    return moves * unit / (moves * pulls).sum().clamp(min=TINY)
 
 
-def _moved(tables: Tables, shares: Tensor, step: Tensor) -> Tables:
+def _moved(tables: Tables, direction: Tensor, step: Tensor) -> Tables:
     tables = tables.copied()
-    tables.columns["mean"][0] += step[0] * shares
+    tables.columns["mean"][0] += step[0] * direction[0]
+    tables.log_prior.add_(step[0] * direction[1])
     for pile, rise in enumerate(step[1:]):
         tables.log_prior[tables.piles == pile] += rise
     return tables

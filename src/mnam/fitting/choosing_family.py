@@ -13,12 +13,15 @@ from mnam.families.catalogue import candidates
 from mnam.families.target import Target
 from mnam.fitting.encoding import Encoded
 from mnam.fitting.out_of_bag import out_of_bag, with_measured_spread
-from mnam.fitting.pilots import Pilot, is_smoothness_open, short_run, with_smoothness
+from mnam.fitting.pilots import SMALL_TABLE_SPLITS, Pilot, is_smoothness_open, short_run, with_smoothness
 from mnam.fitting.planning import plan_for
+from mnam.training.runner import Diverged
 from mnam.training.task import Plan, Progress, Task
 
 NEAR_TIE = 0.01
 """A share of CRPS, or nats: a distribution that is 1% narrower, and right, gains this much of either."""
+ALL_SPLITS = 10
+"""One mode is cheap, so every row of a small table can have a say."""
 WORST_ROW = 12.0
 """The most nats that a row can cost, on the scale of the target's deviation."""
 
@@ -47,8 +50,7 @@ class Entrant:
 
     @cached_property
     def pilot(self) -> Pilot:
-        plan = replace(plan_for(self.task, self.settings), stage=f"trying {self.target.family.name}")
-        return short_run(self.task, plan, self.settings, self.progress)
+        return self._short_run(self.settings, SMALL_TABLE_SPLITS)
 
     @cached_property
     def plan(self) -> Plan:
@@ -60,12 +62,24 @@ class Entrant:
     def with_all_modes(self) -> Scores:
         return self._scored(self.pilot)
 
+    @property
+    def is_stable(self) -> bool:
+        """Whether its short run has a score for every validation row."""
+        try:
+            return len(self.pilot.trained.members.remainder(self.pilot.splits).unique()) == self.pilot.splits
+        except Diverged:
+            return False
+
     @cached_property
     def with_one_mode(self) -> Scores:
         if self.settings.starting_modes <= self.task.fewest_modes:
             return self.with_all_modes
         settings = replace(self.settings, k=self.task.fewest_modes, spare_modes=0)
-        return replace(self, settings=settings).with_all_modes
+        return self._scored(self._short_run(settings, ALL_SPLITS))
+
+    def _short_run(self, settings: FitSettings, small_table_splits: int) -> Pilot:
+        plan = replace(plan_for(self.task, settings), stage=f"trying {self.target.family.name}")
+        return short_run(self.task, plan, settings, self.progress, small_table_splits)
 
     def _scored(self, pilot: Pilot) -> Scores:
         members, unit = pilot.trained.members, self.target.unit
@@ -91,6 +105,8 @@ def chosen_family(encoded: Encoded, progress: Progress) -> Entrant:
     # A mixture of Poissons can imitate a negative binomial too well for a race with all modes to be worth it.
     if counts := [entrant for entrant in entrants if entrant.target.family.is_discrete]:
         entrants = [_simplest(counts), *entrants[len(counts) :]]
+    if len(entrants) > 1:
+        entrants = [entrant for entrant in entrants if entrant.is_stable] or entrants[:1]
     entrants = _not_behind(entrants, lambda scores: scores.crps, is_share=True)
     entrants = _not_behind(entrants, lambda scores: scores.nll, is_share=False)
     return _simplest(entrants)
@@ -100,9 +116,6 @@ def _not_behind(entrants: list[Entrant], score: Callable[[Scores], Tensor], is_s
     """Less those that trail the best by more than a near tie, and by more than two standard errors."""
     if len(entrants) == 1:
         return entrants
-    # Rows are missing only where all the members of a split diverged.
-    most = max(len(entrant.with_all_modes.weights) for entrant in entrants)
-    entrants = [entrant for entrant in entrants if len(entrant.with_all_modes.weights) == most]
     rows = torch.stack([score(entrant.with_all_modes) for entrant in entrants])
     weights = entrants[0].with_all_modes.weights
     best = rows[(rows @ weights).argmin()]

@@ -50,7 +50,7 @@ def measure(model: Tables, ensemble: Tables, encoder: Encoder, sample: Sample, b
     modes = model.modes(sample.rows)
     noises = modes.or_points(modes.family.noise(*modes.parameters), torch.zeros_like)
     noise = _usual(noises[0], sample.served(model)[0], modes.family.is_discrete) / model.likelihood.scale**2
-    spread, importances = _member_spread(versions, support, encoder)
+    spread, importances = _member_spread(versions, support * ~model.is_point, encoder)
     band = (spread + noise / (_nearby(support, encoder) + 1)).sqrt()
     compared = importances.mean(dim=0).argsort(descending=True)[:COMPARED_TERMS].sort().values
     terms = few.rows.by_term()[:, compared]
@@ -61,7 +61,7 @@ def measure(model: Tables, ensemble: Tables, encoder: Encoder, sample: Sample, b
         "shares": shares,
         "support": support,
         "band": band,
-        "agreement": agreement,
+        "agreement": agreement.masked_fill(model.is_point[0], 1),
         "overlap": _overlap(modes, sample.weights),
         "member_importances": importances,
         "compared": compared,

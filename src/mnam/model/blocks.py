@@ -69,19 +69,20 @@ class LevelBlock(nn.Module):
     """Free values for each level of a category, and for each term's "missing".
 
     A level with n rows moves at n / (n + prior) of full speed, so that early stopping leaves a rare one
-    near zero. The prior grows with a member's smoothness and with the number of levels in the term.
+    near zero. The prior grows with a member's smoothness and with the number of levels in the term,
+    and with the `rarity` of the rows that say anything.
     """
 
     rows: Tensor
     speed: Tensor
     terms: Tensor
 
-    def __init__(self, encoder: Encoder, smoothness: Tensor, outputs: int) -> None:
+    def __init__(self, encoder: Encoder, smoothness: Tensor, outputs: int, rarity: int) -> None:
         super().__init__()
         rows, ratios, terms = [], [], []
         for index, (term, offset) in enumerate(zip(encoder.terms, encoder.offsets, strict=False)):
             own = [row for row in range(len(term.axis.knots), term.size) if term.counts[row]]
-            prior = LEVEL_PRIOR_ROWS * len(own) / (len(own) + 30)
+            prior = LEVEL_PRIOR_ROWS * rarity * len(own) / (len(own) + 30)
             rows += [offset + row for row in own]
             terms += [index] * len(own)
             ratios += [prior / term.counts[row] for row in own]

@@ -83,13 +83,14 @@ class AdditiveNetwork(nn.Module):
         likelihood: Likelihood,
         centres: Tensor,
         smoothness: Tensor,
+        rarity: int,
     ) -> None:
         super().__init__()
         (members, k), terms, names = centres.shape, len(encoder.terms), likelihood.family.parameters
         self.likelihood, self.exact = likelihood, settings.shape.exact
         self.gate = build_gate(settings.gate_in_use, members, k)
         self.sizes = [*[k] * len(names), int(self.gate.latent)]  # type: ignore[arg-type]
-        self.blocks = _blocks(encoder, settings, smoothness, self.sizes)
+        self.blocks = _blocks(encoder, settings, smoothness, self.sizes, rarity)
         self.table_rows = int(encoder.offsets[-1])
         # The terms' random starts and steps add up, so that many terms must each take smaller ones.
         gain, as_in_paper = min(1.0, (FULL_SPEED_TERMS / max(terms, 1)) ** 0.5), settings.shape.name != "fast"
@@ -141,7 +142,9 @@ class AdditiveNetwork(nn.Module):
         return replace(tables, values=tables.values[where], log_prior=self.log_prior.clone())
 
 
-def _blocks(encoder: Encoder, settings: FitSettings, smoothness: Tensor, sizes: list[int]) -> nn.ModuleList:
+def _blocks(
+    encoder: Encoder, settings: FitSettings, smoothness: Tensor, sizes: list[int], rarity: int
+) -> nn.ModuleList:
     members, outputs = len(smoothness), sum(sizes)
     # Many splits of the frequencies that a day and a week share are uncorrelated, so the concurvity
     # penalty cannot choose. With it on, they all go to the shorter period.
@@ -164,6 +167,6 @@ def _blocks(encoder: Encoder, settings: FitSettings, smoothness: Tensor, sizes: 
         knots = torch.tensor([len(encoder.terms[index].axis.knots) for index in indices])
         size = ShapeSize(len(indices), members, outputs, knots, smoothness, settings.regularizer.dropout)
         blocks.append(CurveBlock(encoder, indices, build_shape(settings.shape, size)))
-    if len((levels := LevelBlock(encoder, smoothness, outputs)).rows):
+    if len((levels := LevelBlock(encoder, smoothness, outputs, rarity)).rows):
         blocks.append(levels)
     return blocks

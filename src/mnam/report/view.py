@@ -93,10 +93,7 @@ class View:
 
     @cached_property
     def importances(self) -> pd.DataFrame:
-        """With the effects on the mean averaged over only the rows of the modes that have curves."""
-        table, shares = importances(self.model), self.model.readable()[1].shares
-        table[["importance", "low", "high"]] /= max(1 - shares[~np.isnan(self.points)].sum(), 1e-9)
-        return table
+        return importances(self.model)
 
     @property
     def scale(self) -> Amounts:
@@ -132,9 +129,7 @@ class View:
     @cached_property
     def marks(self) -> list[float]:
         """The values that rows pile up on: the point masses, and any floor or cap."""
-        support = self.model.target.likelihood.support
-        bounds = (bound for bound in (support.floor, support.cap) if bound is not None)
-        return sorted({*np.delete(self.points, self.curved).tolist(), *bounds})
+        return self.model.target.likelihood.support.masses
 
     @cached_property
     def pile(self) -> Pile | None:

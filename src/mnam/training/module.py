@@ -19,6 +19,7 @@ from mnam.training.stopping import BestStates
 from mnam.training.task import Plan, Progress, Task, silent
 
 VALIDATION_ROWS = 2048
+WORST_ROW = 30.0
 WARM_UP, PENALISED_WARM_UP = 0.15, 0.3
 """The share of steps at which the rate peaks. Undoing concurvity needs large steps for longer."""
 PRUNING_SPAN = (0.2, 0.55)
@@ -46,7 +47,7 @@ class EnsembleModule(pl.LightningModule):
         plugin = settings.regularizer.plugin
         self.own_penalty = plugin() if plugin else None
         self.steps_per_epoch = max(len(task) // plan.batch_size, 1)
-        self.checks = _check_steps(plan.steps, self.steps_per_epoch, len(task), settings)
+        self.checks = _check_steps(plan.steps, self.steps_per_epoch, len(task) // task.rarity, settings)
         spare = plan.starting_modes - (
             task.fewest_modes if plan.prune_freely else int(plan.final_modes.min())
         )
@@ -99,10 +100,11 @@ class EnsembleModule(pl.LightningModule):
         per_row, responsibility = losses.ALGORITHMS[settings.algorithm](modes, target, settings.gate_weight)
         # One mode's likelihood minds its mean as it should, but a known mean still has less noise.
         if regularizer.mean_error and (tables.k > 1 or task.expected is not None):
-            expected = target if task.expected is None else task.expected.index_select(0, batch)
-            per_row = per_row.add(
-                losses.mean_error(modes, expected, self.spread), alpha=regularizer.mean_error
-            )
+            # Where events are rare, their squared errors are mostly noise.
+            expected, strength = target, regularizer.mean_error / task.rarity
+            if task.expected is not None:
+                expected, strength = task.expected.index_select(0, batch), regularizer.mean_error
+            per_row = per_row.add(losses.mean_error(modes, expected, self.spread), alpha=strength)
 
         weights = (
             self.trains_on.index_select(1, batch) * task.weights.index_select(0, batch) / self.mean_weight
@@ -174,8 +176,11 @@ class EnsembleModule(pl.LightningModule):
 
     @torch.no_grad()
     def _score(self, tables: Tables) -> Tensor:
-        modes = tables.own_modes(self.validation.rows)
-        return self.validation.average(modes.family.score(modes, self.validation.target))
+        """The family's own, or e^NLL where most targets are zero, as CRPS hardly notices the others."""
+        modes, target = tables.own_modes(self.validation.rows), self.validation.target
+        if self.task.rarity > 1 and modes.family.fits_spread:
+            return self.validation.average(modes.nll(target).clamp(max=WORST_ROW)).exp()
+        return self.validation.average(modes.family.score(modes, target))
 
     def _surplus(self) -> Tensor:
         active = is_possible(self.network.log_prior).sum(dim=1)

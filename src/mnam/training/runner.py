@@ -29,6 +29,10 @@ _ONE_AT_A_TIME = threading.Lock()
 """Training seeds torch's global generator, so fits in threads take turns, and repeat exactly."""
 
 
+class Diverged(InputError):
+    """No member is left."""
+
+
 @dataclass(frozen=True)
 class Trained:
     """The best state of each member that did not diverge. `members` are their numbers in the plan."""
@@ -74,7 +78,7 @@ def train(task: Task, plan: Plan, settings: FitSettings, progress: Progress = si
 
     trained = Trained.joined(parts)
     if not len(trained.members):
-        raise InputError(
+        raise Diverged(
             f"Training diverged in every member, at a learning rate of {plan.learning_rate:g}. "
             "Set a lower learning_rate."
         )

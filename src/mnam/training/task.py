@@ -56,7 +56,7 @@ class Task:
     def rarity(self) -> int:
         """How many rows it takes to get one that is not zero, up to a limit."""
         zeros = float((self.target == self.zero).float().mean())
-        return min(round(1 / max(1 - zeros, 1e-9)), MOST_RARITY)
+        return min(int(1 / max(1 - zeros, 1e-9)), MOST_RARITY)
 
     @property
     def fewest_modes(self) -> int:
