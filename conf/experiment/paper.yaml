@@ -6,6 +6,7 @@ defaults:
 family:
   exact: false
   balance: false
+keep_together: false
 algorithm: ht
 spare_modes: 0
 predictor: ensemble

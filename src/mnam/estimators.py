@@ -16,7 +16,7 @@ from sklearn.utils import Tags, check_array, check_consistent_length, check_rand
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mnam.columns.dataset import Dataset
-from mnam.columns.prepare import group_codes, prepare_features, rows_with_exposure, time_order
+from mnam.columns.prepare import group_codes, prepare_features, rows_with_exposure, time_order, with_ids
 from mnam.config.plain import from_plain, to_plain
 from mnam.config.plugins import Plugin
 from mnam.config.settings import DataSettings, FitSettings
@@ -122,7 +122,7 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
             exposure_name=next((name for name, how in features.taken.items() if how == "exposure"), None),
         )
         with _single_precision():
-            model = fit(data, settings).model
+            model = fit(with_ids(data, features.repeated_id), settings).model
         for note in (*dropped, *model.notes):
             warnings.warn(note, stacklevel=2)
         model = model.reading_as(features.schema, tuple(map(str, frame.columns)), data_settings)
@@ -232,7 +232,7 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
             has := rows_with_exposure(features, exposure.column)
         ).all():
             raise InputError(
-                f"The exposure '{exposure.column}' is missing in row {has.argmin() + 1:,}. Give every row one."
+                f"The exposure '{exposure.column}' is missing in row {has.argmin() + 1:,}. Give each row one."
             )
         return features
 

@@ -23,7 +23,7 @@ from omegaconf.errors import OmegaConfBaseException
 from mnam.config.arguments import escaped, protect, unquoted
 from mnam.config.plain import from_plain, to_plain, unknown_key
 from mnam.config.settings import RunSettings
-from mnam.config.upgrade import FORMAT_1_FAMILY, upgraded_config
+from mnam.config.upgrade import format_1_settings, upgraded_config
 from mnam.errors import InputError, suggest
 from mnam.runs.folder import Run, dated_folder
 from mnam.sweeps.composing import settings_of, swapped
@@ -99,7 +99,7 @@ def _base_config(given: dict[str, str]) -> dict[str, Any]:
     is_continued = "out" in given and given.get("overwrite", "").lower() != "true"
     if is_continued and Run(Path(given["out"]).expanduser()).format == 1:
         # The command that began this folder's work continues it, with the model that it meant then.
-        defaults["family"] = dict(FORMAT_1_FAMILY)
+        defaults |= format_1_settings()
     if "config" not in given:
         return defaults
     path = Path(given["config"]).expanduser()

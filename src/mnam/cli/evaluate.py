@@ -22,7 +22,7 @@ def run(settings: RunSettings) -> None:
     from mnam.fitting.fit import check
 
     check(table.dataset, settings)
-    folds = splits.folds(table.dataset, settings.folds, settings.seed)
+    folds = splits.folds(table.dataset, settings)
     with claim("evaluate", settings, data_hash) as folder:
         folder.note(split_hash=fingerprint(table.dataset.target, *(test for _, test in folds)))
         done = [fold_in(folder, number, table, split, settings) for number, split in enumerate(folds)]

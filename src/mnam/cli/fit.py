@@ -22,7 +22,7 @@ def run(settings: RunSettings) -> None:
     check(table.dataset, settings)
     number, scored = splits.featured_fold(table.dataset, settings.folds), []
     if settings.report or settings.by is not None:
-        scored = [splits.folds(table.dataset, settings.folds, settings.seed)[number]]
+        scored = [splits.folds(table.dataset, settings)[number]]
     with claim("fit", settings, data_hash) as folder:
         if not (model := saved_model(folder.path, settings.family.plugin)):
             if folder.has(FILE_NAME):

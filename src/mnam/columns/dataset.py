@@ -13,7 +13,8 @@ class Dataset:
     Each feature is float64 (NaN is missing), `category` with text labels, or timezone-free `datetime64`.
     `groups` holds whole-number codes, and `times` numbers that order the rows. `time_name` is the
     feature, if any, that `times` came from. `exposure_name` is the feature, if any, that the mean is
-    proportional to. It is above zero, and gets no term.
+    proportional to. It is above zero, and gets no term. `ids` has the codes of a repeated id, and
+    `id_name` is its feature, if it is one.
     """
 
     features: pd.DataFrame
@@ -24,6 +25,8 @@ class Dataset:
     times: np.ndarray | None = None
     time_name: str | None = None
     exposure_name: str | None = None
+    ids: np.ndarray | None = None
+    id_name: str | None = None
 
     def __len__(self) -> int:
         return len(self.target)
@@ -36,6 +39,7 @@ class Dataset:
             target=self.target[rows],
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
+            ids=None if self.ids is None else self.ids[rows],
             times=None if self.times is None else self.times[rows],
         )
 

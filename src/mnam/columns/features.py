@@ -39,6 +39,7 @@ class Features:
     frame: pd.DataFrame
     notes: tuple[str, ...]
     taken: dict[str, str]
+    repeated_id: pd.Series | None = None
 
 
 def choose_features(
@@ -96,11 +97,19 @@ def choose_features(
     for name in kept:
         _check(typed[name], rows)
         notes += typed[name].notes
+    repeated = [name for name in typed if name not in time and _is_repeated_id(typed[name])]
+    ids = [pd.Series(typed[name].values, name=name) for name in repeated if name not in categorical | numeric]
+    most = max((own for own in ids if has_many_ids(own)), key=pd.Series.nunique, default=None)
     if not settings.group:
-        notes += [group_hint(name) for name in typed if name not in time and _is_repeated_id(typed[name])]
+        notes += [group_hint(name) for name in repeated if most is None]
     index = pd.RangeIndex(len(header.frame) if rows is None else len(rows))
     frame = pd.DataFrame({name: typed[name].values for name in kept}, index=index, copy=False)
-    return Features(Schema(tuple(typed[name].column for name in kept)), frame, tuple(notes), taken)
+    return Features(Schema(tuple(typed[name].column for name in kept)), frame, tuple(notes), taken, most)
+
+
+def has_many_ids(ids: pd.Series) -> bool:
+    """Whether later rows are likely to bring new ones. A few ids, as of shops, are all known."""
+    return _MANY_CODES <= ids.nunique() < ids.count()
 
 
 def group_hint(name: str) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mnam.columns.cells import Cells
 from mnam.columns.dataset import Dataset
-from mnam.columns.features import Features, choose_features, group_hint
+from mnam.columns.features import Features, choose_features, group_hint, has_many_ids
 from mnam.columns.kinds import Typed, refuse_infinity, type_column
 from mnam.columns.schema import Schema
 from mnam.columns.spelling import Spelling
@@ -69,7 +69,8 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
         features = _with_exposure(features, needed["exposure"], rows, header)
     ids = id_column(frame, names["id"]) if "id" in names else None
     is_repeated = ids is not None and not settings.group and ids.iloc[rows].dropna().duplicated().any()
-    hints = [group_hint(names["id"])] if is_repeated else []
+    repeated = ids.iloc[rows] if ids is not None and has_many_ids(ids.iloc[rows]) else features.repeated_id
+    hints = [group_hint(names["id"])] if is_repeated and repeated is None else []
     dataset = Dataset(
         features.frame,
         target,
@@ -81,7 +82,7 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
         exposure_name=names.get("exposure"),
     )
     return Prepared(
-        dataset,
+        with_ids(dataset, repeated),
         features.schema,
         rows,
         len(frame),
@@ -121,6 +122,13 @@ def rows_with_exposure(features: pd.DataFrame, name: str) -> np.ndarray:
     exposure = features[name].to_numpy()
     _refuse_negative(exposure, "exposure", name)
     return ~np.isnan(exposure)
+
+
+def with_ids(data: Dataset, ids: pd.Series | None) -> Dataset:
+    if ids is None:
+        return data
+    name = str(ids.name) if ids.name in data.features else None
+    return replace(data, ids=group_codes(pd.factorize(ids)[0]), id_name=name)
 
 
 def time_order(features: pd.DataFrame, time: str | None) -> tuple[np.ndarray | None, str | None]:

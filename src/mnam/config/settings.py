@@ -208,6 +208,7 @@ class FitSettings:
     learning_rate: Positive | Auto = "auto"
     steps: Count | Auto = "auto"
     periodic: Annotated[tuple[Annotated[Season, BeforeValidator(_as_season)], ...], OneOrMore] = ()
+    keep_together: bool = True
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
 
     @property

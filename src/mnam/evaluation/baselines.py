@@ -21,7 +21,7 @@ from mnam.families.distribution import Distribution
 from mnam.families.family import Family
 from mnam.families.likelihood import ORDINARY
 from mnam.families.target import Target, learn_target
-from mnam.fitting.choosing_family import NEAR_TIE
+from mnam.fitting.comparing import NEAR_TIE
 from mnam.fitting.validation import validation_masks
 from mnam.terms.encoder import Encoder
 from mnam.terms.learning import learn_encoder
@@ -83,7 +83,7 @@ def fit_baseline(data: Dataset, settings: FitSettings, family: Family | None = N
     The other tenth chooses among the points of the grid, and gives the spread. Unless a `family` is
     given, it also chooses among those that fit, by how the linear baseline does with each.
     """
-    held_out = validation_masks(data, 10, settings.seed)[0]
+    held_out = validation_masks(data, 10, settings)[0]
     training, validation = data.take(np.flatnonzero(~held_out)), data.take(np.flatnonzero(held_out))
     encoder = learn_encoder(training, 2)
 

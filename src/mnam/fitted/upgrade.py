@@ -35,7 +35,7 @@ def from_format_1(
 
 
 def _axis(term: dict[str, Any]) -> dict[str, Any]:
-    own = {field.name: term[field.name] for field in fields(AXES[term["kind"]])}
+    own = {field.name: term[field.name] for field in fields(AXES[term["kind"]]) if field.name in term}
     return own | {"kind": term["kind"], "knots": len(term["knots"])}
 
 

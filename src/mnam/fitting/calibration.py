@@ -13,7 +13,7 @@ from mnam.model.tables import Tables
 from mnam.training.task import Task
 
 FACTORS = np.geomspace(0.28, 2.5, 12).tolist()
-SMALL_TABLE_ROWS = 7
+SMALL_TABLE_ROWS = 12
 FAR_WIDER, MILD = 25, 0.85
 MOST_COUNTS = 3000
 """Rows of counts to measure on. Their CDF is a hundred times as slow as a Gaussian's."""
@@ -25,7 +25,7 @@ def widening(clean: OutOfBag, task: Task) -> float:
         return 1.0
     # Stopping on a handful of rows flatters the members, and out-of-bag rows cannot show it.
     least = task.likelihood.floor * task.likelihood.scale**2
-    return _pools_miss(clean, least) * (1 + SMALL_TABLE_ROWS / len(task))
+    return _pools_miss(clean, least) * (1 + SMALL_TABLE_ROWS / task.effective_rows)
 
 
 def widened(box: Tables, factor: float, sample: Sample) -> Tables:

@@ -40,6 +40,8 @@ def draws(ensemble: Tables, task: Task, rows: int, swaps: float, rng: np.random.
         target=target,
         expected=expected,
         weights=torch.ones(rows),
+        independent_rows=rows,
+        usable=None,
         held_out=(torch.arange(rows) < min(rows // 20, 1024 * task.rarity))[None],
     )
     for start in range(0, rows, BLOCK):

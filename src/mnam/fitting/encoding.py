@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from mnam.columns.dataset import Dataset
 from mnam.config.settings import FitSettings
@@ -13,6 +14,8 @@ from mnam.families.family import Family
 from mnam.families.support import commonest
 from mnam.families.target import Target, learn_target
 from mnam.fitting.planning import max_knots
+from mnam.fitting.screening import screened
+from mnam.fitting.units import effective_rows
 from mnam.fitting.validation import validation_masks
 from mnam.terms.encoder import Encoder
 from mnam.terms.learning import learn_encoder
@@ -28,14 +31,21 @@ class Encoded:
     encoder: Encoder
     positions: Tensor
     held_out: Tensor
+    usable: Tensor | None
+    independent_rows: float
+    notes: list[str]
 
     @classmethod
     def of(cls, data: Dataset, settings: FitSettings) -> "Encoded":
-        """Learn the knots from these rows, and encode them once."""
-        encoder = learn_encoder(data, max_knots(data, settings), settings.periodic)
+        """Choose the validation rows and the columns, learn the knots, and encode the rows once."""
+        held_out, independent = validation_masks(data, settings.members, settings), effective_rows(data)
+        data, columns, notes = screened(data, settings.periodic, held_out)
+        encoder, usable = learn_encoder(data, max_knots(data, settings), settings.periodic), None
+        if columns is not None:
+            by_row = [term.axis.column for term in encoder.terms for _ in range(term.size)]
+            usable = pad(torch.tensor(columns[by_row].to_numpy(bool)), (1, 0), value=True)
         positions = torch.from_numpy(encoder.encode(data.features)).contiguous()
-        held_out = torch.from_numpy(validation_masks(data, settings.members, settings.seed))
-        return cls(data, settings, encoder, positions, held_out)
+        return cls(data, settings, encoder, positions, torch.from_numpy(held_out), usable, independent, notes)
 
     def task(self, family: Family) -> tuple[Task, Target]:
         data, settings = self.data, self.settings
@@ -54,5 +64,7 @@ class Encoded:
             exposure=None if exposure is None else torch.from_numpy(exposure).float(),
             spike=commonest(standardised) if wants_spike else None,
             zero=float(target.standardise(np.zeros(1))[0]) if settings.family.exact else math.nan,
+            independent_rows=self.independent_rows,
+            usable=self.usable,
         )
         return task, target

@@ -15,13 +15,15 @@ from mnam.fitted.model import Fitted, predicting
 from mnam.fitting.balance import balanced
 from mnam.fitting.calibration import widened, widening
 from mnam.fitting.choosing_family import chosen_family
+from mnam.fitting.comparing import do_modes_pay
 from mnam.fitting.consensus import consensus
 from mnam.fitting.encoding import Encoded
 from mnam.fitting.findings import Sample, measure
 from mnam.fitting.glassbox import distil
+from mnam.fitting.novelty import Doubts
 from mnam.fitting.out_of_bag import out_of_bag, with_measured_spread
 from mnam.fitting.pilots import with_concurvity
-from mnam.fitting.screening import screened
+from mnam.fitting.time_level import time_level
 from mnam.fitting.wild import without_wild_rows
 from mnam.io.names import counted
 from mnam.model.centring import centred, with_flat_points, with_neutral_rows, without_traces
@@ -51,11 +53,12 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
     started = time.perf_counter()
     candidates(data, settings)
     data, notes = without_wild_rows(data)
-    data, screening = screened(data, settings.periodic)
-    notes += screening
     encoded = Encoded.of(data, settings)
+    notes += encoded.notes
     entrant = chosen_family(encoded, progress)
     task, target = entrant.task, entrant.target
+    if level := time_level(task, entrant.plan, settings, progress):
+        task = replace(task, level=level.mean)
     plan = with_concurvity(task, entrant.plan, settings, progress)
     trained = train(task, plan, settings, progress)
     if lost := sorted(set(range(settings.members)) - set(trained.members.tolist())):
@@ -81,13 +84,17 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
         if settings.model.is_mean_only:
             box = consensus(ensemble, sample, bool(plan.concurvity.any()))
         else:
-            distilled = distil(ensemble, task, plan, settings, progress)
+            verdict = partial(do_modes_pay, trained, task, target, plan, settings, progress)
+            distilled = distil(ensemble, task, plan, settings, progress, verdict)
             factor = widening(clean, task)
             box, by_k = widened(distilled.tables, factor, sample), distilled.by_k
             histories.append(distilled.history)
         predictors["glassbox"] = _tidied(balance(box), task, sample)
     elif ensemble.k == 1:
         predictors["ensemble"] = centred(ensemble, task.encoder, sample.support(ensemble.averaged()))
+
+    doubts = Doubts.of(task, data.id_name, level, plan, settings, progress)
+    predictors = {name: doubts.added_to(tables, sample) for name, tables in predictors.items()}
 
     chosen: dict[str, float | str] = {
         "family": target.family.name,

@@ -1,5 +1,6 @@
 """The glass box: one small additive mixture, trained to imitate the ensemble's pool."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -54,11 +55,19 @@ class Candidate:
     blurred_nll: float
 
 
-def distil(ensemble: Tables, task: Task, plan: Plan, settings: FitSettings, progress: Progress) -> GlassBox:
+def distil(
+    ensemble: Tables,
+    task: Task,
+    plan: Plan,
+    settings: FitSettings,
+    progress: Progress,
+    do_modes_pay: Callable[[], bool],
+) -> GlassBox:
     """Train candidates side by side as members, each pruned to its own size, and keep the best.
 
     With k=auto, a short run of every size comes first. Candidates never see a real target, and are judged
-    on fresh draws: the pool has seen most training rows, so those would be no fair test.
+    on fresh draws: the pool has seen most training rows, so those would be no fair test. Whether there
+    should be several modes at all is asked of real rows.
     """
     steps = plan.steps if settings.trainer.schedule == "one_cycle" else 600
     plan = replace(
@@ -102,6 +111,7 @@ def distil(ensemble: Tables, task: Task, plan: Plan, settings: FitSettings, prog
             list(range(least, start + 1)), replace(short, stage="choosing k", learning_rate=0.03)
         )
         k = fewest_modes(brief, task).k
+        k = k if k == least or do_modes_pay() else least
         sizes = [min(k + more * (k > least), start) for more in FINALISTS]
     finalists, history = compete(
         sizes, replace(plan, stage="glass box", starting_modes=k if k == least else start)
@@ -120,7 +130,7 @@ def fewest_modes(sizes: list[Candidate], task: Task) -> Candidate:
     for several is a claim about the data, and takes twice the gain in CRPS. Where most rows are
     zero, the others alone can show a gain, and the tolerances are a share of that.
     """
-    chance = min(1.5 * (len(task.encoder.terms) + 3) * task.rarity / len(task), 0.3)
+    chance = min(1.5 * (len(task.encoder.terms) + 3) * task.rarity / task.effective_rows, 0.3)
     k, crps, nll = np.array([(size.k, size.crps, size.blurred_nll) for size in sizes]).T
     tolerance = (CRPS_TOLERANCE + chance / 4) * np.where(k == task.fewest_modes, 2, 1)
     excess = task.rarity * np.maximum(

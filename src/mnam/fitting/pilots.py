@@ -89,8 +89,8 @@ def _try(
     small_table_splits: int,
 ) -> Pilot:
     """A small table is tried on `small_table_splits` splits, and a large one on two."""
-    splits = min(2 if len(task) > 4000 else small_table_splits, len(task.held_out))
+    splits = min(2 if task.effective_rows > 4000 else small_table_splits, len(task.held_out))
     tried = {name: values.repeat_interleave(splits)}
     plan = replace(plan.repeated(splits * len(values)), **tried)  # type: ignore[arg-type]
-    task = replace(task, held_out=task.held_out[:splits].repeat(len(values), 1))
+    task = task.for_members(torch.arange(splits).repeat(len(values)))
     return Pilot(task, train(task, plan, settings, progress), values)

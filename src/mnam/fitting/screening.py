@@ -1,4 +1,7 @@
-"""With about as many columns as rows, chance fits anything. So only clear signals are used."""
+"""With about as many columns as rows, chance fits anything. So only clear signals are used.
+
+Each member goes by its own training rows, so that its validation rows can still judge it.
+"""
 
 from dataclasses import replace
 
@@ -15,41 +18,49 @@ FALSE_DISCOVERIES = 0.1
 BINS = 4
 
 
-def screened(data: Dataset, seasons: tuple[Season, ...]) -> tuple[Dataset, list[str]]:
-    """Less the columns that show no association with the target, if there is more than one per 2 rows."""
+def screened(
+    data: Dataset, seasons: tuple[Season, ...], held_out: np.ndarray
+) -> tuple[Dataset, pd.DataFrame | None, list[str]]:
+    """If there is more than one column per 2 rows, only those that are associated with the target.
+
+    Also gives which of them each member may use: (members, columns).
+    """
     columns = data.features.shape[1]
     if columns <= max(FEWEST_COLUMNS, len(data) / 2):
-        return data, []
-    ranks = pd.Series(data.target).rank().to_numpy()
-    ranks = (ranks - ranks.mean()) / (ranks.std() or 1)
-    p_values = np.array([_p_value(column, ranks) for _, column in data.features.items()])
-    found = int((false_discovery_control(p_values) <= FALSE_DISCOVERIES).sum())
-    kept = np.argsort(p_values, kind="stable")[: min(found, max(len(data) // 4, FEWEST_COLUMNS))]
-    named = [
-        data.time_name,
-        data.exposure_name,
-        *(Header(data.features).resolve(s.column, "periodic") for s in seasons),
-    ]
-    is_kept = np.isin(np.arange(columns), kept) | data.features.columns.isin(named)
-    is_kept |= [dtype.kind == "M" for dtype in data.features.dtypes]
+        return data, None, []
+    # Each member's standardised ranks of the target, with 0 on its validation rows.
+    ranks = pd.DataFrame(np.where(held_out, np.nan, data.target).T).rank()
+    ranks = ((ranks - ranks.mean()) / ranks.std(ddof=0)).fillna(0).to_numpy().T
+    p_values = np.stack([_p_values(column, ranks, ~held_out) for _, column in data.features.items()], axis=1)
+    found = (false_discovery_control(p_values, axis=1) <= FALSE_DISCOVERIES).sum(axis=1, keepdims=True)
+    places = p_values.argsort(axis=1, kind="stable").argsort(axis=1)
+    usable = places < found.clip(max=max(len(data) // 4, FEWEST_COLUMNS))
+    named = [data.time_name, data.exposure_name]
+    named += [Header(data.features).resolve(season.column, "periodic") for season in seasons]
+    usable |= data.features.columns.isin(named) | [dtype.kind == "M" for dtype in data.features.dtypes]
+    is_kept = usable.any(axis=0)
     note = (
         f"With {columns:,} columns for {len(data):,} rows, the model uses only the {is_kept.sum():,} "
         "that are clearly associated with the target."
     )
-    return replace(data, features=data.features.loc[:, is_kept]), [note]
+    features = data.features.loc[:, is_kept]
+    return (
+        replace(data, features=features),
+        pd.DataFrame(usable[:, is_kept], columns=features.columns),
+        [note],
+    )
 
 
-def _p_value(column: pd.Series, ranks: np.ndarray) -> float:
-    """The Kruskal-Wallis test over levels or quartiles and, for numbers, Spearman's test too."""
+def _p_values(column: pd.Series, ranks: np.ndarray, trains_on: np.ndarray) -> np.ndarray:
+    """Each member's Kruskal-Wallis test over levels or quartiles and, for numbers, Spearman's test too."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        bins, monotone = column.cat.codes.to_numpy() + 1, 1.0
+        bins, monotone = column.cat.codes.to_numpy() + 1, np.ones(len(ranks))
     else:
         own = column.rank(pct=True).to_numpy()
-        bins, centred = (
-            np.nan_to_num(np.ceil(own * BINS)).astype(int),
-            np.nan_to_num(own - (1 + 1 / max(column.count(), 1)) / 2),
-        )
-        monotone = chi2.sf((centred @ ranks) ** 2 / (centred @ centred or 1), 1)
-    counts, sums = np.bincount(bins), np.bincount(bins, ranks)
-    statistic = (sums**2 / counts.clip(min=1)).sum()
-    return min(2 * monotone, 2 * chi2.sf(statistic, max(np.count_nonzero(counts) - 1, 1)), 1.0)
+        bins = np.nan_to_num(np.ceil(own * BINS)).astype(int)
+        centred = np.nan_to_num(own - (1 + 1 / max(column.count(), 1)) / 2)
+        monotone = chi2.sf((ranks @ centred) ** 2 / (trains_on @ centred**2).clip(min=1e-12), 1)
+    in_bin = (bins[:, None] == np.unique(bins)).astype(float)
+    counts, sums = trains_on @ in_bin, ranks @ in_bin
+    statistic, freedom = (sums**2 / counts.clip(min=1)).sum(axis=1), np.count_nonzero(counts, axis=1) - 1
+    return (2 * np.minimum(monotone, chi2.sf(statistic, freedom.clip(min=1)))).clip(max=1)

@@ -20,9 +20,7 @@ def with_neutral_rows(tables: Tables, encoder: Encoder, support: Tensor | None =
         weights = counts if support is None or name == LATENT else support + 1e-9 * counts
         for index, term in enumerate(encoder.terms):
             rows = encoder.rows(index)
-            blank = [
-                rows.start + row for row in range(term.axis.missing_row, term.size) if not term.counts[row]
-            ]
+            blank = [rows.start + row for row in term.blank_rows]
             values[blank] = _average(values[rows], weights[rows, None])
     return tables
 

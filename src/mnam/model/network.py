@@ -75,6 +75,10 @@ class AdditiveNetwork(nn.Module):
 
     log_prior: Tensor
     piles: Tensor
+    level: Tensor | None
+    """What is added to every mode's mean: (table rows,)."""
+    usable: Tensor | None
+    """Which table rows each member may learn: (members, table rows)."""
 
     def __init__(
         self,
@@ -104,6 +108,8 @@ class AdditiveNetwork(nn.Module):
         self.register_buffer("log_prior", torch.zeros(members, k))
         piles = torch.arange(len(likelihood.support.piles) - k, len(likelihood.support.piles))
         self.register_buffer("piles", piles.clamp(min=ORDINARY).repeat(members, 1))
+        for name in ("level", "usable"):
+            self.register_buffer(name, None, persistent=False)
         self.means.gains[piles > ORDINARY] = 0
 
     def forward(self, batch: Placement | None = None) -> tuple[Tables, Tensor]:
@@ -116,11 +122,16 @@ class AdditiveNetwork(nn.Module):
         # Until they are transposed, table rows are the last axis, along which every step is contiguous.
         intercept = torch.cat([*(own.intercept for own in columns), self.latent_bias], dim=1)[..., None]
         blank = torch.zeros_like(intercept)  # Stands in for the table rows that training never reaches.
-        *raw, latent = torch.cat([intercept, blank, *(x for _, x in filled)], dim=2).split(self.sizes, dim=1)
-        activated = (own(x) for own, x in zip(columns, raw, strict=True))
-        values = torch.cat([*activated, self.latent_gain * latent], dim=1)
-        values = transposed(values.flatten(0, 1)).unflatten(1, values.shape[:2])
+        raw = torch.cat([intercept, blank, *(values for _, values in filled)], dim=2)
         rows = torch.cat([blank.new_zeros(0, dtype=torch.long), *(rows for rows, _ in filled)])
+        if self.usable is not None:
+            raw = raw * pad(self.usable[:, None, rows], (2, 0), value=True)
+        *parts, latent = raw.split(self.sizes, dim=1)
+        means, *variances = (own(part) for own, part in zip(columns, parts, strict=True))
+        if self.level is not None:
+            means = torch.addcmul(means, pad(self.level[rows], (2, 0)), self.means.gains.sign())
+        values = torch.cat([means, *variances, self.latent_gain * latent], dim=1)
+        values = transposed(values.flatten(0, 1)).unflatten(1, values.shape[:2])
         where = rows.new_ones(self.table_rows)
         where.scatter_reduce_(0, rows, torch.arange(2, len(rows) + 2, device=rows.device), "amax")
         where[0] = 0

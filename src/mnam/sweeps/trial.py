@@ -59,7 +59,7 @@ class Trial:
             table, data_hash = load_table(settings)
             if data_hash != self.data_hash:
                 raise InputError("The table has changed since the search began.")
-            training, _ = splits.folds(table.dataset, settings.folds, settings.seed)[0]
+            training, _ = splits.folds(table.dataset, settings)[0]
             _rows.clear()
             _rows[self.search] = table.dataset.take(training)
         return _rows[self.search]

@@ -18,8 +18,9 @@ CALENDAR_LEVELS = {"weekday": WEEKDAYS, "month": MONTHS}
 MAX_LEVELS = 10_000
 MAX_PHASE_KNOTS = 2048
 KNOT_SAMPLE = 200_000
-TREND_REACH = 10
-"""A trend carries on for this many training spans on either side, and is flat beyond."""
+ROWS_PER_TIME_KNOT, MAX_TIME_KNOTS = 16, 120
+TREND_REACHES = np.array([1e-4, 0.03, 0.1, 0.3, 0.6, 1, 2, 4, 10])
+"""In training spans, on either side. A trend carries on to the last, and is flat beyond."""
 
 Part = Literal["value", "date", "month", "weekday", "hour"]
 Values: TypeAlias = Any
@@ -153,13 +154,23 @@ class Knots(Axis):
 
 @dataclass(frozen=True)
 class Trend(Knots):
-    """A time, along which the term is a straight line."""
+    """A time, with knots that reach far beyond the training rows. Forecasts are trusted up to `horizon`."""
 
     kind: ClassVar[str] = "trend"
+    horizon: float = 0.0
+
+    def learned(self, values: np.ndarray, max_knots: int | None) -> Self:
+        axis = super().learned(values, max_knots)
+        return replace(axis, horizon=axis.span[1] - axis.span[0])
+
+    def surprises(self, values: Values) -> dict[str, np.ndarray]:
+        return {"out of range": (values < self.span[0]) | (values > self.span[1] + 1.1 * self.horizon)}
 
     def _knots(self, values: np.ndarray, max_knots: int | None) -> np.ndarray:
-        reach = TREND_REACH * (self.span[1] - self.span[0])
-        return np.unique([self.span[0] - reach, *self.span, self.span[1] + reach])
+        shares = np.linspace(0, 1, np.clip(len(values) // ROWS_PER_TIME_KNOT, 2, MAX_TIME_KNOTS))
+        reaches = (self.span[1] - self.span[0]) * TREND_REACHES
+        seen = np.quantile(values, shares, method="nearest")
+        return np.unique([*(self.span[0] - reaches), *seen, *(self.span[1] + reaches)])
 
 
 @dataclass(frozen=True)

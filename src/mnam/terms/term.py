@@ -37,6 +37,11 @@ class Term:
     def size(self) -> int:
         return math.prod(self.shape)
 
+    @property
+    def blank_rows(self) -> list[int]:
+        """The table rows, for a gap and an unseen level, that no training row is on."""
+        return [row for row in range(self.axis.missing_row, self.size) if not self.counts[row]]
+
     def surprises(self, features: pd.DataFrame) -> list[tuple[str, np.ndarray]]:
         """What training never, or hardly ever, showed this term, and the rows that hold it."""
         counts, found = np.reshape(self.counts, self.shape), []

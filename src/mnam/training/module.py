@@ -1,7 +1,6 @@
 """The LightningModule that trains every member of an ensemble at once."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pytorch_lightning as pl
@@ -47,7 +46,9 @@ class EnsembleModule(pl.LightningModule):
         plugin = settings.regularizer.plugin
         self.own_penalty = plugin() if plugin else None
         self.steps_per_epoch = max(len(task) // plan.batch_size, 1)
-        self.checks = _check_steps(plan.steps, self.steps_per_epoch, len(task) // task.rarity, settings)
+        self.checks = _check_steps(
+            plan.steps, self.steps_per_epoch, int(task.effective_rows) // task.rarity, settings
+        )
         spare = plan.starting_modes - (
             task.fewest_modes if plan.prune_freely else int(plan.final_modes.min())
         )
@@ -59,7 +60,7 @@ class EnsembleModule(pl.LightningModule):
         """Drop all other members, before training. Only the share with the first reports its progress."""
         if len(members) == (count := self.plan.members):
             return
-        self.task = replace(self.task, held_out=self.task.held_out[members])
+        self.task = self.task.for_members(members)
         self.plan, self.progress = self.plan.select(members), silent if members[0] else self.progress
         whole, self.network = self.network.state_dict(), new_network(self.task, self.plan, self.settings)
         for name, own in self.network.state_dict().items():
@@ -72,8 +73,8 @@ class EnsembleModule(pl.LightningModule):
     def on_fit_start(self) -> None:
         self.task = task = self.task.to(self.device)
         self.validation = task.validation(VALIDATION_ROWS)
-        self.trains_on = ~task.held_out
-        self.mean_weight = torch.stack([task.weights[~mask].sum() for mask in task.held_out])[:, None] / len(
+        self.trains_on = ~(task.held_out if task.unused is None else task.held_out | task.unused)
+        self.mean_weight = torch.stack([task.weights[mask].sum() for mask in self.trains_on])[:, None] / len(
             task
         )
         needs_sizes = task.encoder.terms and (

@@ -24,6 +24,7 @@ def new_network(task: Task, plan: Plan, settings: FitSettings) -> AdditiveNetwor
     is_piled = task.target == task.target.new_tensor(piles)[:, None]
     centres = pad(_centres(task, ~is_piled.any(dim=0), ordinary), (0, len(piles) + is_spiked))
     network = AdditiveNetwork(task.encoder, settings, task.likelihood, centres, plan.smoothness, task.rarity)
+    network.level, network.usable = task.level, task.usable
     rows = is_piled.sum(dim=1) + 0.5
     odds = rows.log() - math.log(max(len(task) - float(rows.sum()), 1) / ordinary)
     network.log_prior[:, ordinary + is_spiked :] = odds

@@ -30,7 +30,9 @@ class Task:
 
     `target` is on the likelihood's scale, and `expected` is its conditional mean, if that is known.
     `spike` is a common value that a narrow mode is pinned to, where point masses are not exact. `zero` is
-    what a target of 0 is on this scale.
+    what a target of 0 is on this scale. `level` (table rows,) is added to every mode's mean. `usable`
+    (members, table rows) marks the curves that each member may learn, and `unused` (members, rows) the rows
+    that it neither trains nor validates on.
     """
 
     encoder: Encoder
@@ -43,6 +45,10 @@ class Task:
     expected: Tensor | None = None
     spike: float | None = None
     zero: float = math.nan
+    independent_rows: float = math.inf
+    level: Tensor | None = None
+    usable: Tensor | None = None
+    unused: Tensor | None = None
 
     def __len__(self) -> int:
         return len(self.target)
@@ -66,6 +72,19 @@ class Task:
     def to(self, device: torch.device) -> "Task":
         tensors = {name: x.to(device) for name, x in vars(self).items() if isinstance(x, Tensor)}
         return replace(self, **tensors)  # type: ignore[arg-type]
+
+    @property
+    def effective_rows(self) -> float:
+        """Fewer than the rows if some are copies, or if weights are uneven."""
+        return min(self.independent_rows, len(self))
+
+    def for_members(self, members: Tensor) -> "Task":
+        own = {
+            name: x[members]
+            for name in ("held_out", "usable", "unused")
+            if (x := getattr(self, name)) is not None
+        }
+        return replace(self, **own)
 
     def thinned(self, rows: Tensor, most: int) -> tuple[Tensor, Tensor]:
         """Up to `most` of these rows, evenly spaced, and weights that sum to 1.
