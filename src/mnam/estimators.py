@@ -1,6 +1,7 @@
 """The scikit-learn estimator."""
 
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import torch
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -36,6 +38,7 @@ _SETTING_OF = {
     **{name: name for name in ("k", "algorithm", "members", "predictor", "spare_modes", "gate_weight")},
     **{name: name for name in ("learning_rate", "steps", "periodic")},
 }
+_MOST_WARNINGS = 10
 _DATA_PARAMETERS = ("categorical", "missing", "time", "exposure")
 _DATA_OPTIONS = (*_DATA_PARAMETERS, "features", "drop", "numeric", "decimal", "date_order")
 
@@ -101,15 +104,19 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
         settings, data_settings = self._settings()
         if groups is not None and data_settings.time is not None:
             raise InputError("Validation rows follow either groups or time. Give only one of them.")
+        _refuse_other_order(X, y=y, sample_weight=sample_weight, groups=groups)
         frame = _as_frame(X)
-        validate_data(
-            self, frame if isinstance(X, pd.DataFrame) else frame.to_numpy(), y, skip_check_array=True
-        )
+        validate_data(self, frame if _is_frame(X) else frame.to_numpy(), y, skip_check_array=True)
         target = column_or_1d(check_array(y, ensure_2d=False, dtype=np.float64, input_name="y"), warn=True)
         weights = _weights(sample_weight, len(frame))
         check_consistent_length(frame, target, weights, groups)
         weighty = np.flatnonzero(np.ones(len(frame)) if weights is None else weights)
         features, rows, dropped = prepare_features(frame, data_settings, weighty)
+        # The user needs no warning of the columns that they left out themselves.
+        found = [note for note in features.notes if not note.endswith(("in data.drop.", "in data.features."))]
+        more = [f"notes_ has all {len(found):,} notes on columns."] if len(found) > _MOST_WARNINGS else []
+        for note in (*dropped, *found[:_MOST_WARNINGS], *more):
+            warnings.warn(note, stacklevel=2)
         times, time_name = time_order(features.frame, data_settings.time)
         data = Dataset(
             features.frame,
@@ -123,7 +130,7 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
         )
         with _single_precision():
             model = fit(data, settings).model
-        for note in (*dropped, *model.notes):
+        for note in model.notes:
             warnings.warn(note, stacklevel=2)
         model = model.reading_as(features.schema, tuple(map(str, frame.columns)), data_settings)
         return self._adopt(replace(model, notes=(*dropped, *features.notes, *model.notes)))
@@ -132,6 +139,11 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
         """The mean of each row's distribution."""
         features = self._features(X)
         return self.fitted_.mean(features)
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The R² of the predicted means."""
+        _refuse_other_order(X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
 
     def predict_distribution(self, X: Any) -> Distribution:
         features = self._features(X)
@@ -223,7 +235,7 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
                     f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
                     f"{len(model.inputs)} features as input."
                 )
-            if not isinstance(X, pd.DataFrame) or set(map(str, frame.columns)) != set(model.inputs):
+            if not _is_frame(X) or set(map(str, frame.columns)) != set(model.inputs):
                 frame = frame.set_axis(model.inputs, axis=1)
         features, notes = model.schema.read(frame, model.reading)
         for note in notes:
@@ -286,11 +298,29 @@ def _dotted(plain: dict[str, Any]) -> dict[str, Any]:
     return {f"{key}.{leaf}".rstrip("."): value for key, node in nodes.items() for leaf, value in node.items()}
 
 
+def _is_frame(X: Any) -> bool:
+    """Whether X has named columns: it is from pandas, Polars or Arrow, or can pass its data to Arrow."""
+    is_table = hasattr(X, "columns") and (hasattr(X, "to_pandas") or hasattr(X, "__arrow_c_stream__"))
+    return isinstance(X, pd.DataFrame) or is_table
+
+
+def _refuse_other_order(X: Any, **others: Any) -> None:
+    """Rows pair up by position, which is surely a slip if the same row labels come in another order."""
+    for name, other in others.items():
+        if isinstance(X, pd.DataFrame) and isinstance(other, pd.Series | pd.DataFrame):
+            own, theirs = X.index.to_flat_index(), other.index.to_flat_index()
+            if len(own) == len(theirs) and not own.equals(theirs) and Counter(own) == Counter(theirs):
+                raise InputError(
+                    f"X and {name} have the same index labels in another order. Pass {name}.loc[X.index] "
+                    f"to pair rows by label, or {name}.to_numpy() to pair them by position."
+                )
+
+
 def _as_frame(X: Any) -> pd.DataFrame:
     if isinstance(X, pd.DataFrame):
         return X
-    if hasattr(X, "to_pandas"):
-        return X.to_pandas()
+    if _is_frame(X):
+        return (X if hasattr(X, "to_pandas") else pa.table(X)).to_pandas()
     return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False), copy=False)
 
 

@@ -36,6 +36,7 @@ def run(settings: RunSettings) -> None:
     ids = id_column(frame, id_name) if id_name else None
     # The schema remembers the features' codes and spelling, but not the target's.
     data = replace(data, missing=(*trained.missing, *data.missing), decimal=data.decimal or trained.decimal)
+    data = replace(data, numeric=(*trained.numeric, *data.numeric))
     name = data.target or model.target.name
     target = known_target(frame, name, data) if data.target or name in Header(frame) else None
     for note in (*frame.attrs.get("notes", ()), *notes):
@@ -78,7 +79,7 @@ def _read(data: DataSettings, model: Fitted) -> pd.DataFrame:
     assert model.schema is not None
     trained = model.reading
     headed = replace(data, header=data.header and trained.header)
-    unset = [name for name in ("sheet", "separator", "encoding") if getattr(data, name) is None]
+    unset = [name for name in ("header_line", "sheet", "separator", "quote") if getattr(data, name) is None]
     attempts = [data, headed, replace(headed, **{name: getattr(trained, name) for name in unset})]
     for index, attempt in enumerate(attempts):
         if attempt not in attempts[:index]:
@@ -91,7 +92,7 @@ def _read(data: DataSettings, model: Fitted) -> pd.DataFrame:
 
 def _load(data: DataSettings, model: Fitted) -> pd.DataFrame:
     """Without a header, columns go by position, and leaving the target out shifts those after it."""
-    frame, known = load_frame(data), model.table_columns
+    frame, known = load_frame(data, model.reading.encoding), model.table_columns
     is_numbered = list(frame.columns) == [f"c{position}" for position in range(frame.shape[1])]
     if data.header or not is_numbered or not known or frame.shape[1] > len(known):
         return frame

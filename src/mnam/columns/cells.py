@@ -1,6 +1,8 @@
 """One column's cells, in the two forms that typing needs: as numbers, and as distinct texts."""
 
+from decimal import Decimal
 from functools import cached_property
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -33,9 +35,10 @@ def spread(values: np.ndarray, codes: np.ndarray, gap: object) -> np.ndarray:
 
 
 class Cells:
-    """A column whose `missing` codes, like the usual words for a gap, count as empty."""
+    """A column whose `missing` codes count as empty, as do the usual words for a gap unless `literal`."""
 
-    def __init__(self, series: pd.Series, missing: tuple[str, ...] = ()) -> None:
+    def __init__(self, series: pd.Series, missing: tuple[str, ...] = (), literal: bool = False) -> None:
+        self.literal = literal
         self.name = str(series.name)
         self.missing = tuple(map(str, missing))
         if series.dtype.kind == "c":
@@ -52,8 +55,37 @@ class Cells:
         return self.series.dtype.kind in "biuf"
 
     @cached_property
+    def is_binary(self) -> bool:
+        """Whether the cells are bytes that are not text, such as shapes or pictures."""
+        if self.series.dtype.kind not in "OS" or self.is_numeric:
+            return False
+        try:
+            _ = self.text
+        except InputError:
+            return True
+        return False
+
+    @cached_property
+    def own_numbers(self) -> np.ndarray | None:
+        """Which cells are numbers already, if others are text, as in a workbook."""
+        if self.series.dtype != object or not pd.api.types.infer_dtype(self.series).startswith("mixed"):
+            return None
+        own = np.array([isinstance(cell, Real | Decimal) and cell == cell for cell in self.series])
+        return own if own.any() else None
+
+    @cached_property
+    def written(self) -> "Cells":
+        """Only the cells that have a spelling."""
+        return self if self.own_numbers is None else Cells(self.series.mask(self.own_numbers), self.missing)
+
+    @cached_property
     def text(self) -> pa.ChunkedArray:
-        return pa.chunked_array(pa.array(self.series.astype("string[pyarrow]")))
+        try:
+            return pa.chunked_array(pa.array(self.series.astype("string[pyarrow]")))
+        except (UnicodeError, pa.ArrowInvalid) as error:
+            raise InputError(
+                f"Column '{self.name}' holds binary data. Give numbers, dates or text."
+            ) from error
 
     @cached_property
     def sample(self) -> pa.Array:
@@ -85,5 +117,5 @@ class Cells:
         return spread(positions, np.asarray(encoded.indices.fill_null(-1)), -1), texts.filter(filled)
 
     def _is_gap(self, texts: pa.Array) -> np.ndarray:
-        gaps = pa.array([*_GAPS, *map(fold, self.missing)], texts.type)
+        gaps = pa.array([*(_GAPS[:1] if self.literal else _GAPS), *map(fold, self.missing)], texts.type)
         return np.asarray(pc.is_in(pc.utf8_lower(texts), gaps))

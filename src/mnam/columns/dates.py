@@ -46,12 +46,38 @@ _ORDERED_DATES = {
     "mdy": rf"(?P<m>\d\d?)[-/.] ?(?P<d>\d\d?)[-/.] ?{_YEAR}",
     "ymd": r"(?P<y>\d\d)[-/.](?P<m>\d\d?)[-/.](?P<d>\d\d?)",
 }
-_TWO_DIGIT_YEARS_FROM = 1969
+_DURATION = rf"(?:(?P<days>-?\d+) days?,? \+?)?{_CLOCK}"
+_MINUTES_AND_SECONDS = r"[0-5]?\d:[0-5]\d(?:\.\d+)?"
+_LATEST_MIDDLE = 2044
+
+FIRST_YEAR = 1969
+"""Where the hundred years begin that two digits stand for, if nothing says otherwise."""
 
 
-def parse_dates(texts: pa.Array, order: str) -> np.ndarray:
+def parse_dates(texts: pa.Array, order: str, first_year: int = FIRST_YEAR) -> np.ndarray:
     """Texts as the date and time on the writer's clock, NaT where they are not dates."""
-    return _parse(texts, (_CLEAR_DATES[0], _ORDERED_DATES[order], *_CLEAR_DATES[1:]))
+    return _parse(texts, (_CLEAR_DATES[0], _ORDERED_DATES[order], *_CLEAR_DATES[1:]), first_year)
+
+
+def years_of(dates: np.ndarray) -> np.ndarray:
+    return dates[~np.isnat(dates)].astype("datetime64[Y]").astype(int) + 1970
+
+
+def century_around(texts: pa.Array, order: str) -> int | None:
+    """The `first_year` that keeps two-digit years closest together: 50 to 89 are 1950 to 1989."""
+    years = np.unique(years_of(parse_dates(texts.filter(~matches(texts, r".*\d{4}.*")), order)))
+    if not len(years):
+        return None
+    gaps = np.diff(years, append=years[0] + 100)
+    middle = years[gaps.argmax()] - (100 - gaps.max()) // 2
+    return int(_LATEST_MIDDLE - (_LATEST_MIDDLE - middle) % 100 - 50)
+
+
+def are_seasons(texts: pa.Array) -> bool:
+    """Whether the texts are pairs of years, like 2008/09, and not years with a month."""
+    parts = _extract(texts, r"(?:19|20)(?P<first>\d\d)[-/](?P<second>\d\d)").drop_null()
+    follows = (_field(parts, "second", 0) - _field(parts, "first", 0)) % 100 == 1
+    return 2 * len(parts) > len(texts) and bool(follows.all())
 
 
 def order_evidence(texts: pa.Array) -> tuple[int, int, str | None]:
@@ -70,15 +96,31 @@ def from_serial(days: np.ndarray) -> np.ndarray:
     return np.datetime64("1899-12-30", "us") + seconds.astype("timedelta64[s]")
 
 
-def parse_hours(texts: pa.Array) -> np.ndarray:
-    """Times of day such as 18:30, 18.30.00 or 6:30 PM as hours after midnight, NaN for anything else."""
+def parse_hours(texts: pa.Array, minutes: bool = False) -> np.ndarray:
+    """Times of day (18:30, 18.30.00, 6:30 PM) and durations as hours, NaN for anything else.
+
+    With `minutes`, 59:53 is minutes and seconds.
+    """
+    if minutes:
+        texts = pc.replace_substring_regex(texts, rf"^({_MINUTES_AND_SECONDS})$", r"0:0\1")
+        texts = pc.replace_substring_regex(texts, r"^0:0(\d\d:)", r"0:\1")
     hours = np.full(len(texts), np.nan)
-    found = matches(texts, _CLOCK) & matches(texts, r".*[:hm].*|\d\d?\.\d\d\.\d\d")
-    hours[found] = _seconds(_extract(texts.filter(found), _CLOCK)) / 3600
+    found = matches(texts, _DURATION) & matches(texts, r".*[:hm].*|\d\d?\.\d\d\.\d\d")
+    parts = _extract(texts.filter(found), _DURATION)
+    hours[found] = 24 * _field(parts, "days", 0) + _seconds(parts) / 3600
     return hours
 
 
-def _parse(texts: pa.Array, patterns: tuple[str, ...]) -> np.ndarray:
+def are_minutes(texts: pa.Array) -> bool:
+    """Whether times like 59:53 lie beside ones like 1:00:06, and would dwarf them if they were hours."""
+    long = parse_hours(texts.filter(matches(texts, r"\d+:\d\d:\d\d(?:\.\d+)?")))
+    short = parse_hours(texts.filter(matches(texts, r"\d+:\d\d(?:\.\d+)?")))
+    if not len(long) or not len(short) or short.max() >= 60:
+        return False
+    return bool(short.max() > 24 > long.max() or np.median(short) > 3 * long.max())
+
+
+def _parse(texts: pa.Array, patterns: tuple[str, ...], first_year: int = FIRST_YEAR) -> np.ndarray:
     dates = np.full(len(texts), NO_DATE)
     waiting = np.arange(len(texts))
     for pattern in patterns:
@@ -87,7 +129,7 @@ def _parse(texts: pa.Array, patterns: tuple[str, ...]) -> np.ndarray:
         parts = _extract(texts.take(waiting), _WEEKDAY + pattern + _TIME)
         found = np.asarray(parts.is_valid())
         if found.any():
-            dates[waiting[found]] = _assemble(parts.filter(found))
+            dates[waiting[found]] = _assemble(parts.filter(found), first_year)
             waiting = waiting[~found]
     return dates
 
@@ -110,12 +152,12 @@ def _seconds(parts: pa.StructArray) -> np.ndarray:
     return hour * 3600 + _field(parts, "minute", 0) * 60 + _field(parts, "second", 0)
 
 
-def _assemble(parts: pa.StructArray) -> np.ndarray:
+def _assemble(parts: pa.StructArray, first_year: int) -> np.ndarray:
     months = parts.field("m").dictionary_encode()
     numbers = [_MONTH_OF.get(word) or int(word) for word in months.dictionary.to_pylist()]
     month = np.array(numbers)[np.asarray(months.indices)]
     year, day, seconds = _field(parts, "y", 0).astype(int), _field(parts, "d", 1).astype(int), _seconds(parts)
-    year = np.where(year < 100, _TWO_DIGIT_YEARS_FROM + (year - _TWO_DIGIT_YEARS_FROM) % 100, year)
+    year = np.where(year < 100, first_year + (year - first_year) % 100, year)
     start = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
     date = start.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
     exists = (month >= 1) & (month <= 12) & (date.astype("datetime64[M]") == start) & (seconds <= 86_400)

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from mnam.columns.cells import Cells
-from mnam.columns.kinds import Kind, Typed, refuse_infinity, type_column
+from mnam.columns.kinds import Kind, Typed, refuse_doubt, refuse_infinity, type_column
 from mnam.columns.labels import is_boolean
 from mnam.columns.schema import Schema
 from mnam.columns.spelling import Spelling
 from mnam.config.settings import DataSettings
 from mnam.errors import InputError
 from mnam.io.limits import MAX_LABELS, check_shape
-from mnam.io.names import Header, counted
+from mnam.io.names import Header, counted, words
 
 _ID = re.compile(
     r"(.* )?(id|uuid|guid|identifier)|id .*|pid|mrn|index|idx|unnamed 0|row ?(names?|id|no|number)?|no|nr|"
@@ -75,8 +75,12 @@ def choose_features(
             continue
         cells = Cells(header[name] if rows is None else header[name].iloc[rows], settings.missing)
         kind: Kind | None = "category" if name in categorical else "number" if name in numeric else None
-        column = type_column(cells, spelling, kind)
-        reason = _uninformative(column) or (None if name in asked_for else _row_label(column))
+        if cells.is_binary:
+            taken[name] = "left out: binary data"
+            continue
+        column = type_column(cells, spelling, kind, declared=kind is not None)
+        is_unnamed = name == header.frame.attrs.get("row_names")
+        reason = _uninformative(column) or (None if name in asked_for else _row_label(column, is_unnamed))
         if (
             not reason
             and column.column.kind == "number"
@@ -112,16 +116,12 @@ def group_hint(name: str) -> str:
 
 def _check(typed: Typed, rows: np.ndarray | None) -> None:
     refuse_infinity(typed, rows)
+    refuse_doubt(typed)
     if len(typed.column.labels) > MAX_LABELS:
         raise InputError(
             f"Column '{typed.column.name}' has {len(typed.column.labels):,} labels; "
             f"the limit is {MAX_LABELS:,}. Group them, or add the column to data.drop."
         )
-
-
-def _words(name: str) -> str:
-    """A name as lower-case words: PatientID and patient_id are both 'patient id'."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
 def _codes(typed: Typed) -> np.ndarray:
@@ -136,18 +136,20 @@ def _uninformative(typed: Typed) -> str | None:
     return "left out: constant" if (values == values[0]).all() else None
 
 
-def _row_label(typed: Typed) -> str | None:
+def _row_label(typed: Typed, is_unnamed: bool) -> str | None:
     """Why the column only tells rows apart, if it does. No test depends on the size of the values."""
-    words = _words(typed.column.name)
+    name = words(typed.column.name)
     if typed.column.kind == "category":
         unique = (np.bincount(typed.values.codes + 1)[1:] == 1).sum()
         is_text = 2 * unique > typed.n_filled and unique >= _MIN_GROUPS
         return "left out: ids or free text" if is_text else None
     if typed.column.kind != "number":
         return None
+    if is_unnamed and (typed.values % 1 == 0).all() and len(pd.unique(typed.values)) > 0.9 * typed.n_filled:
+        return "left out: row names"
     if _is_id(typed) and len(pd.unique(typed.values)) > 0.9 * typed.n_filled:
         return "left out: a row id"
-    if typed.values[-1] > typed.values[0] and not _MEASURE.fullmatch(words) and not words.isdigit():
+    if typed.values[-1] > typed.values[0] and not _MEASURE.fullmatch(name) and not name.isdigit():
         with np.errstate(invalid="ignore"):
             steps = np.diff(typed.values)
         if (steps >= 1).all() and (steps == 1).mean() > 0.7:
@@ -156,7 +158,7 @@ def _row_label(typed: Typed) -> str | None:
 
 
 def _is_id(typed: Typed) -> bool:
-    if not _ID.fullmatch(_words(typed.column.name)):
+    if not _ID.fullmatch(words(typed.column.name)):
         return len(typed.column.labels) >= _MANY_CODES and all(map(_CODE.fullmatch, typed.column.labels))
     if typed.column.kind == "number":
         return bool((typed.values[np.isfinite(typed.values)] % 1 == 0).all())
@@ -165,7 +167,7 @@ def _is_id(typed: Typed) -> bool:
 
 def _is_repeated_id(typed: Typed) -> bool:
     # Without the word "id", names like index and no are as often measurements (nitric oxide) as ids.
-    is_vague = _words(typed.column.name) in ("index", "no", "row")
+    is_vague = words(typed.column.name) in ("index", "no", "row")
     return _is_id(typed) and not is_vague and _MIN_GROUPS <= len(pd.unique(_codes(typed))) < typed.n_filled
 
 

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,7 +23,11 @@ _REWRITES = (
     (r"^\+ ?|^(-) ", r"\1"),
     (r"\x{221e}", "inf"),
 )
+# A bound before a number, or a footnote after it. The letters k and m could multiply it.
+_BOUND = r"[<>~\x{2264}\x{2265}\x{2248}]=? ?"
+_FOOTNOTE = r" ?[*+\x{2020}\x{2021}]+| [a-jln-z]| ?\([a-z]\)| ?\[\w\]"
 _GROUPING = r" '\x{2019}_"
+_FAR = 3
 _OTHER = {".": ",", ",": "."}
 
 
@@ -70,6 +75,35 @@ def decimal_evidence(texts: pa.Array) -> tuple[int, int, str | None]:
         int((comma & ~point).sum()),
         either[0].as_py() if len(either) else None,
     )
+
+
+def without_marks(texts: pa.Array) -> pa.Array:
+    """<20 as 20, and 82.0* or 82.0 p as 82.0."""
+    return pc.replace_substring_regex(texts, rf"(?i)^{_BOUND}|(\d)(?:{_FOOTNOTE})$", r"\1")
+
+
+def is_marked(texts: pa.Array) -> np.ndarray:
+    """Which texts, of those that are not numbers, are a bound or a number with a footnote."""
+    return matches(texts, r"[<>]=? ?[^<>]+") | ~np.isnan(parse_numbers(without_marks(texts), "."))
+
+
+def dwarfs_its_decimals(texts: pa.Array) -> bool:
+    """Whether whole numbers like 978 stand beside ones like 1.040, which would then be far smaller."""
+    bare = _bare(texts)
+    return bool(matches(bare, r"-?[1-9]\d\d").any() and matches(bare, r"-?[1-9]\d?\.\d{3}").any())
+
+
+def likely_code(values: np.ndarray) -> float | None:
+    """A value like -999 or 9999 that lies so far from all others that it probably stands for a gap."""
+    for code in (np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)):
+        if re.fullmatch(r"(-99|999)9*(\.9+)?", f"{code:.10g}"):
+            others = values[(values != code) & ~np.isnan(values)]
+            if len(pd.unique(others)) < 2:
+                continue
+            gap, span = np.abs(others - code).min(), np.ptp(others)
+            if gap > _FAR * span or code < 0 <= others.min():
+                return float(code)
+    return None
 
 
 def is_grouped(texts: pa.Array, decimal: str) -> bool:

@@ -4,17 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from mnam.columns.cells import Cells
 from mnam.columns.dataset import Dataset
 from mnam.columns.features import Features, choose_features, group_hint
-from mnam.columns.kinds import Typed, refuse_infinity, type_column
+from mnam.columns.kinds import Typed, refuse_doubt, refuse_infinity, type_column
+from mnam.columns.numbers import likely_code
 from mnam.columns.schema import Schema
 from mnam.columns.spelling import Spelling
+from mnam.columns.totals import total_rows
 from mnam.config.settings import DataSettings
 from mnam.errors import InputError
 from mnam.io.limits import MIN_ROWS
-from mnam.io.names import Header, counted, listing
+from mnam.io.names import Header, counted, fold, listing
 
 
 @dataclass(frozen=True)
@@ -42,13 +45,13 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
     cells = {role: Cells(header[name], settings.missing) for role, name in names.items()}
 
     needed: dict[str, Typed] = {
-        role: _numbers(cells[role], role, spelling)
+        role: _numbers(cells[role], role, spelling, _is_declared(header, settings, names[role]))
         for role in ("target", "weight", "exposure")
         if role in cells
     }
     if "time" in cells:
         needed["time"] = _times(cells["time"], spelling)
-    rows, dropped = _usable_rows(needed)
+    rows, dropped = _usable_rows(needed, totals=total_rows(frame, needed["target"].values))
     target = needed["target"].values[rows]
     if (target == target[0]).all():
         raise InputError(
@@ -65,11 +68,20 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
             "Add columns, or name the ones to use in data.features."
         )
 
+    numbers = {names["target"]: target} | dict(features.frame.select_dtypes(float).items())
+    if doubts := _likely_codes(numbers, header, settings):
+        raise InputError(doubts[0])
+
     if "exposure" in needed:
         features = _with_exposure(features, needed["exposure"], rows, header)
     ids = id_column(frame, names["id"]) if "id" in names else None
     is_repeated = ids is not None and not settings.group and ids.iloc[rows].dropna().duplicated().any()
     hints = [group_hint(names["id"])] if is_repeated else []
+    remarks = [
+        f"Column '{names[role]}': {own.remark}."
+        for role, own in needed.items()
+        if own.remark and role != "time"
+    ]
     dataset = Dataset(
         features.frame,
         target,
@@ -87,7 +99,7 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
         len(frame),
         ids=ids,
         by=None if by is None else _breakdown(header, by, features.frame, rows, settings, spelling),
-        notes=(*frame.attrs.get("notes", ()), *dropped, *features.notes, *hints),
+        notes=(*frame.attrs.get("notes", ()), *dropped, *remarks, *features.notes, *hints),
         columns=tuple((name, features.taken[name]) for name in header.names),
     )
 
@@ -103,7 +115,8 @@ def prepare_features(
     dropped: list[str] = []
     if settings.exposure is not None:
         roles = {(name := header.resolve(settings.exposure, "exposure")): "exposure"}
-        exposure = _numbers(Cells(header[name], settings.missing), "exposure", spelling)
+        declared = _is_declared(header, settings, name)
+        exposure = _numbers(Cells(header[name], settings.missing), "exposure", spelling, declared)
         exposed, dropped = _usable_rows({"exposure": exposure}, MIN_ROWS // 2)
         rows = np.intersect1d(rows, exposed)
     if len(rows) < MIN_ROWS // 2:
@@ -113,7 +126,9 @@ def prepare_features(
     left_out = [
         f"Column '{name}' was {how}." for name, how in features.taken.items() if name not in features.frame
     ]
-    return replace(features, notes=(*left_out, *features.notes)), rows, dropped
+    # Code that fills gaps with -999 does so on purpose, so from Python this is only a note.
+    doubts = _likely_codes(dict(features.frame.select_dtypes(float).items()), header, settings)
+    return replace(features, notes=(*left_out, *features.notes, *doubts)), rows, dropped
 
 
 def rows_with_exposure(features: pd.DataFrame, name: str) -> np.ndarray:
@@ -140,9 +155,9 @@ def group_codes(codes: np.ndarray) -> np.ndarray:
 
 def known_target(frame: pd.DataFrame, name: str, settings: DataSettings) -> np.ndarray:
     """The target column of a table to predict, with NaN wherever it is not a number."""
-    return type_column(
-        Cells(Header(frame)[name], settings.missing), Spelling(frame, settings), "number"
-    ).values
+    cells = Cells(Header(frame)[name], settings.missing)
+    declared = fold(name) in map(fold, settings.numeric)
+    return type_column(cells, Spelling(frame, settings), "number", declared).values
 
 
 def id_column(frame: pd.DataFrame, name: str) -> pd.Series:
@@ -182,17 +197,35 @@ def _breakdown(
         return features[name]
     is_category = any(header.resolve(other, "data.categorical") == name for other in settings.categorical)
     cells = Cells(header[name].iloc[rows], settings.missing)
-    return pd.Series(type_column(cells, spelling, "category" if is_category else None).values, name=name)
+    return pd.Series(
+        type_column(cells, spelling, "category" if is_category else None, is_category).values, name=name
+    )
 
 
-def _numbers(cells: Cells, role: str, spelling: Spelling) -> Typed:
-    typed = type_column(cells, spelling, "number")
+def _is_declared(header: Header, settings: DataSettings, name: str) -> bool:
+    return any(header.resolve(other, "data.numeric") == name for other in settings.numeric)
+
+
+def _likely_codes(numbers: dict[str, ArrayLike], header: Header, settings: DataSettings) -> list[str]:
+    """What to ask about each column with a value like -999, unless the column was declared."""
+    codes = {name: likely_code(np.asarray(values)) for name, values in numbers.items()}
+    return [
+        f"In column '{name}', {code:.10g} lies far from all other values. If it marks a gap, set "
+        f"data.missing={','.join((*settings.missing, f'{code:.10g}'))}, and if not, data.numeric='{name}'."
+        for name, code in codes.items()
+        if code is not None and not _is_declared(header, settings, name)
+    ]
+
+
+def _numbers(cells: Cells, role: str, spelling: Spelling, declared: bool) -> Typed:
+    typed = type_column(cells, spelling, "number", declared)
     if typed.n_stray > typed.n_filled:
         raise InputError(
             f"The {role} '{cells.name}' holds text, such as {listing(typed.strays[:3])}. "
             f"Set data.{role} to a column of numbers."
         )
     refuse_infinity(typed)
+    refuse_doubt(typed)
     if role != "target":
         _refuse_negative(typed.values, role, cells.name)
     return typed
@@ -233,10 +266,17 @@ def _groups(cells: Cells, spelling: Spelling, rows: np.ndarray) -> np.ndarray:
     return group_codes(type_column(cells, spelling, "category").values.codes[rows])
 
 
-def _usable_rows(needed: dict[str, Typed], fewest: int = MIN_ROWS) -> tuple[np.ndarray, list[str]]:
+def _usable_rows(
+    needed: dict[str, Typed], fewest: int = MIN_ROWS, totals: np.ndarray | None = None
+) -> tuple[np.ndarray, list[str]]:
     """The rows that have a value in every needed column, and why the others were dropped."""
     keep = np.ones(len(next(iter(needed.values())).values), dtype=bool)
     notes = []
+    if totals is not None and len(totals):
+        keep[totals] = False
+        notes.append(
+            f"Dropped {counted(len(totals), 'row')} with totals of other rows, first row {totals[0] + 1:,}."
+        )
     for role, typed in needed.items():
         lacking = keep & pd.isna(typed.values)
         why = "missing"

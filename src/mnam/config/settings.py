@@ -53,8 +53,10 @@ class DataSettings:
     path: str | None = None
     target: str | None = None
     header: bool = True
+    header_line: Count | None = None
     sheet: str | None = None
     separator: str | None = None
+    quote: Literal["double", "single", "none"] | None = None
     encoding: str | None = None
     decimal: Literal["point", "comma"] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None

@@ -35,7 +35,7 @@ LOADERS: dict[str, Callable[[DataSettings], pd.DataFrame]] = {
 }
 
 
-def load_frame(settings: DataSettings) -> pd.DataFrame:
+def load_frame(settings: DataSettings, usual_encoding: str | None = None) -> pd.DataFrame:
     """`rows` sets the size of a generated table, and takes a fixed random sample of any other."""
     if settings.name in GENERATORS and not settings.plugin:
         if settings.path:
@@ -45,6 +45,8 @@ def load_frame(settings: DataSettings) -> pd.DataFrame:
         frame = settings.plugin(**({"path": settings.path} if settings.path else {}))
         if not isinstance(frame, pd.DataFrame):
             raise InputError(f"{settings.plugin.path} returned a {type(frame).__name__}, not a DataFrame.")
+    elif settings.name == "file":
+        frame = read_table(settings, usual_encoding)
     elif settings.name in LOADERS:
         frame = LOADERS[settings.name](settings)
     else:

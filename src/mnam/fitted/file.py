@@ -178,7 +178,9 @@ def _model(
         tuple(document["inputs"]),
         document["chosen"],
         tuple(document["notes"]),
-        from_plain(DataSettings, {name: document["reading"][name] for name in READING_OPTIONS}),
+        from_plain(
+            DataSettings, {name: x for name, x in document["reading"].items() if name in READING_OPTIONS}
+        ),
         tuple(document["table_columns"]),
         document["digest"],
     )

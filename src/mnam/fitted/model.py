@@ -19,7 +19,7 @@ from mnam.terms.placement import Placement
 
 BLOCK_CELLS = 2**21
 READING_OPTIONS = (
-    *("header", "sheet", "separator", "encoding", "decimal", "date_order", "missing"),
+    *("header", "header_line", "sheet", "separator", "quote", "encoding", "decimal", "date_order", "missing"),
     *("features", "drop", "categorical", "numeric", "time", "exposure", "id"),
 )
 """The data settings that a model remembers. Where its table came from is not among them."""

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from mnam.config.upgrade import upgraded_config
+from mnam.config.upgrade import LATER_DATA_SETTINGS, upgraded_config
 from mnam.families.likelihood import ORDINARY
 from mnam.families.support import Support
 from mnam.terms.axes import AXES
@@ -23,13 +23,14 @@ def from_format_1(
     for name in document["predictors"]:
         tensors[f"{name}.piles"] = torch.full(tensors[f"{name}.log_prior"].shape, ORDINARY)
     scales = {"origin": target["centre"], "unit": target["scale"]}
+    encoding = document["reading"]["encoding"] or "any"  # Its tables were read with every code page in play.
     return document | {
         "digest": _identity(document),
         "terms": [{"name": term["name"], "axes": [_axis(term)]} for term in terms],
         "exposure": None,
         "target": target | scales | {"family": "gaussian", "support": asdict(Support())},
         "settings": upgraded_config(document["settings"]),
-        "reading": document["reading"] | {"exposure": None},
+        "reading": LATER_DATA_SETTINGS | document["reading"] | {"encoding": encoding},
         "chosen": {"family": "gaussian"} | document["chosen"],
     }, tensors
 

@@ -1,4 +1,7 @@
-"""CSV, TSV and whitespace tables, read as text so that typing sees every cell as it was written."""
+"""CSV, TSV and whitespace tables, read as text so that typing sees every cell as it was written.
+
+Every line that is not blank becomes a row or the header, or is named in a note or an error.
+"""
 
 import csv
 import io
@@ -11,29 +14,40 @@ import clevercsv
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from mnam.config.settings import DataSettings
 from mnam.errors import InputError
-from mnam.io.layout import HEAD_ROWS, extent, first_row, has_number, name_columns
+from mnam.io.layout import HEAD_ROWS, extent, first_row, has_number, name_columns, skipped
 from mnam.io.limits import check_shape
 from mnam.io.names import counted
 
 _HEAD_CHARACTERS = 2**21
 _SNIFFED_CHARACTERS = 20_000
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# A table has too little text to tell one-byte code pages apart: given the choice, chardet reads £ as Thai.
+_CODE_PAGES = ("cp1252", "cp932", "gb18030")
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|", "none": "\x1f"}
+_QUOTES = {"double": '"', "single": "'", "none": "\x1e"}
 _PADDED_NUMBERS = re.compile(r"[\d.] {2,}[-\d]")
 _ONE_VALUE = re.compile(r"-?[\d.]+(,\d+)?|[\d/.-]{6,10} \d\d?:\d\d[^,;\t|]*")
-_PREAMBLE = re.compile(r'\A(?:(?:"?sep=."?|#(?:[ #][^,;\t|\n]*)?|[ \t]*)\r?\n)+')
+_COMMENT = re.compile(r'\s*$|#[ #]|#(?!\d)[^,;\t|]*$|"?sep=."?\s*$')
 
 
-def read_delimited(raw: bytearray, settings: DataSettings) -> tuple[pd.DataFrame, list[str]]:
+def read_delimited(
+    raw: bytearray, settings: DataSettings, usual_encoding: str | None = None
+) -> tuple[pd.DataFrame, list[str]]:
     """The table in a text file's bytes, and notes on what was skipped or mended."""
-    text = _decode(raw, settings.encoding).replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
-    text = _PREAMBLE.sub("", text, count=1)
-    separator, quote = _dialect(text, settings.separator)
+    text, notes = _decode(raw, settings.encoding, usual_encoding)
+    text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
+    above = _lines_above(text, settings)
+    text = text[sum(map(len, above)) :]
+    separator, quote = _dialect(text, settings)
     if separator == " ":
         text = _single_spaced(text)
+    if "\\" in text and _has_escaped_quotes(text, separator, quote):
+        text = re.sub(r'\\([\\"])', lambda found: found[1].replace('"', '""'), text)
 
     lines = _head(text)
     reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
@@ -42,10 +56,16 @@ def read_delimited(raw: bytearray, settings: DataSettings) -> tuple[pd.DataFrame
         rows.append(row)
         ends.append(reader.line_num)
     if not any(map(extent, rows)):
-        raise InputError("The file is empty.")
-    first = first_row(rows, settings.header)
+        raise InputError(f"The file is empty{' from data.header_line on' if settings.header_line else ''}.")
+    first = 0 if settings.header_line else first_row(rows, settings.header)
     start = first + settings.header
     header = rows[first] if settings.header else None
+    if header and above and not (first or settings.header_line) and has_number(header):
+        # A heading may begin with #, and NumPy writes one in front of the whole header.
+        last = " ".join(above[-1].removeprefix("# ").split()) if separator == " " else above[-1]
+        cells = next(csv.reader([last], delimiter=separator, quotechar=quote, skipinitialspace=True), [])
+        if "#" in above[-1] and len(cells) == len(header):
+            header, start, above[-1] = cells, 0, ""
     widths = Counter(len(row) for row in rows[start:] if extent(row))
     width = max([len(rows[first]), *(common for common, _ in widths.most_common(1))])
     check_shape(0, width)
@@ -55,33 +75,53 @@ def read_delimited(raw: bytearray, settings: DataSettings) -> tuple[pd.DataFrame
     body = text[sum(map(len, lines[: ends[start]])) :]
     if f"{separator} {quote}" in "".join(lines):  # Arrow sees a quote only directly after the separator.
         body = body.replace(f"{separator} {quote}", separator + quote)
-    table, notes = _parse(body, width, separator, quote)
-    if titles := sum(map(bool, map(extent, rows[:first]))):
-        notes.append(f"Skipped {counted(titles, 'line')} above the table.")
+    table, mended = _parse(body, width, separator, quote)
+    notes += skipped([*above, *("".join(row) for row in rows[:first])]) + mended
+    if settings.quote is None and quote in body:
+        notes += _line_breaks(table, separator)
     frame = table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
-    return name_columns(frame, header), notes
+    numbers = [len(above) + ends[index] + 1 for index in range(start, len(rows)) if rows[index]]
+    return name_columns(frame, header, numbers), notes
 
 
-def _decode(raw: bytearray, encoding: str | None) -> str:
+def _decode(raw: bytearray, encoding: str | None, usual: str | None) -> tuple[str, list[str]]:
+    """Unicode shows itself. For other bytes, the `usual` encoding outranks a guess."""
+    candidates = None if (encoding or usual) == "any" else _UNICODE + (() if usual else _CODE_PAGES)
+    name = encoding
+    if name in (None, "any"):
+        found = chardet.detect(
+            raw, max_bytes=len(raw) + 1, include_encodings=candidates, no_match_encoding=None
+        )
+        name = found["encoding"] or (usual if candidates else None)
     try:
-        return raw.decode(encoding or chardet.detect(raw, max_bytes=len(raw) + 1)["encoding"] or "utf-8")
+        text = raw.decode(name or "utf-8")
     except (UnicodeError, LookupError) as error:
         raise InputError(
             f"The file is not readable as text ({error}). Save it as UTF-8 CSV, or set data.encoding."
         ) from error
+    is_sure = name is None or name == encoding or name.lower() in _UNICODE
+    return text, [] if is_sure else [f"Read the text as {name}. If letters look wrong, set data.encoding."]
 
 
-def _head(text: str) -> list[str]:
-    return list(islice(io.StringIO(text[:_HEAD_CHARACTERS], newline=""), HEAD_ROWS))
+def _head(text: str, most: int | None = HEAD_ROWS) -> list[str]:
+    return list(islice(io.StringIO(text[:_HEAD_CHARACTERS], newline=""), most))
 
 
-def _dialect(text: str, separator: str | None) -> tuple[str, str]:
+def _lines_above(text: str, settings: DataSettings) -> list[str]:
+    """The lines before `header_line`, or else the opening comments. Neither says how the table is written."""
+    if settings.header_line:
+        return _head(text, settings.header_line - 1)
+    lines = _head(text, None)
+    return lines[: next((index for index, line in enumerate(lines) if not _COMMENT.match(line)), 0)]
+
+
+def _dialect(text: str, settings: DataSettings) -> tuple[str, str]:
     """The separator and the quote character."""
-    if separator is not None:
-        separator = _SEPARATORS.get(separator, separator)
+    if settings.separator is not None:
+        separator = _SEPARATORS.get(settings.separator, settings.separator)
         if len(separator.encode()) != 1:
             raise InputError(f"data.separator must be one character or one of {', '.join(_SEPARATORS)}.")
-        return separator, '"'
+        return separator, _QUOTES[settings.quote or "double"]
     # Padding that aligns numbers is one separator, which a sniffer cannot know.
     lines = [
         " ".join(line.split()) if _PADDED_NUMBERS.search(line) else line.rstrip("\r\n")
@@ -92,7 +132,8 @@ def _dialect(text: str, separator: str | None) -> tuple[str, str]:
     dialect = clevercsv.Detector().detect(sample, delimiters=_possible_separators(lines))
     if dialect is None:
         raise InputError("Cannot tell what separates the file's columns. Set data.separator.")
-    return dialect.delimiter or _SEPARATORS["none"], "'" if dialect.quotechar == "'" else '"'
+    quote = settings.quote or ("single" if dialect.quotechar == "'" else "double")
+    return dialect.delimiter or _SEPARATORS["none"], _QUOTES[quote]
 
 
 def _possible_separators(lines: list[str]) -> list[str]:
@@ -100,7 +141,7 @@ def _possible_separators(lines: list[str]) -> list[str]:
     if lines and "," not in lines[0] and all(map(_ONE_VALUE.fullmatch, lines[1:])):
         return [";", "\t", "|"]
     is_spaced = 2 * sum(" " in line for line in lines) > len(lines)
-    return [",", ";", "\t", "|", *" " * is_spaced]
+    return [",", ";", "\t", "|", " "] if is_spaced else [",", ";", "\t", "|"]
 
 
 def _single_spaced(text: str) -> str:
@@ -108,6 +149,19 @@ def _single_spaced(text: str) -> str:
     while "  " in text:
         text = text.replace("  ", " ")
     return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
+
+
+def _has_escaped_quotes(text: str, separator: str, quote: str) -> bool:
+    """Whether more lines are well formed if a backslash escapes a quote than if it ends a folder's name."""
+    if quote != '"' or (at := text.find('\\"')) < 0:
+        return False
+    lines = [line.rstrip("\r\n") for line in _head(text[text.rfind("\n", 0, at) + 1 :]) if '\\"' in line]
+
+    def well_formed(inside: str) -> int:
+        cell = rf' *(?:"(?:{inside})*+"|[^"{re.escape(separator)}]*+)'
+        return sum(bool(re.fullmatch(f"(?>{cell})(?:{re.escape(separator)}(?>{cell}))*", x)) for x in lines)
+
+    return well_formed(r'[^"\\]|\\.') > well_formed('[^"]|""')
 
 
 def _parse(body: str, width: int, separator: str, quote: str) -> tuple[pa.Table, list[str]]:
@@ -131,24 +185,32 @@ def _parse(body: str, width: int, separator: str, quote: str) -> tuple[pa.Table,
     )
     last = table[-1][-1].as_py() if len(table) else None
     if last and "\n" in last and not body[-100:].rstrip().endswith(quote):
-        raise InputError(f"A quote in row {len(table) + len(ragged):,} is never closed. Close or remove it.")
+        raise InputError(
+            f"A quote in row {len(table) + len(ragged):,} is never closed. Close it, or set data.quote=none."
+        )
     if not ragged:
         return table, []
 
     positions = np.array([row.number - 1 for row in ragged])
     order = np.insert(np.arange(len(table)), positions - np.arange(len(ragged)), -1)
     mended: list[list[str | None]] = []
-    short = []
+    short, comments = [], []
     for row in ragged:
-        cells = next(csv.reader([row.text], delimiter=separator, quotechar=quote))
-        if not row.text.strip() or row.text.startswith("#"):
+        if _COMMENT.match(row.text) and "\n" not in row.text:
+            comments.append(row.text)
             continue
+        # A cell that is cut off here has swallowed many lines, and the row is refused below.
+        cells = next(csv.reader([row.text[: csv.field_size_limit()]], delimiter=separator, quotechar=quote))
         # Between spaces, nothing shows which of a short row's cells is the empty one.
         is_misaligned = extent(cells) > width or (separator == " " and has_number(cells[:1]))
-        if is_misaligned or (row.text.count(quote) % 2 and "\n" in row.text):
+        if (
+            is_misaligned
+            or len(row.text) > csv.field_size_limit()
+            or (row.text.count(quote) % 2 and "\n" in row.text)
+        ):
             raise InputError(
                 f"Row {row.number:,} has {len(cells)} cells where the table has {width}: {row.text[:60]!r}. "
-                "Check its quotes and separators, or set data.separator."
+                "Check its quotes and separators, or set data.separator, data.quote or data.header_line."
             )
         if len(cells) < width:
             short.append(row.number)
@@ -156,9 +218,43 @@ def _parse(body: str, width: int, separator: str, quote: str) -> tuple[pa.Table,
         mended.append([cell or None for cell in cells[:width]] + [None] * (width - len(cells)))
     if mended:
         table = pa.concat_tables([table, pa.table(list(zip(*mended, strict=True)), schema=table.schema)])
-    notes = (
-        [f"Filled {counted(len(short), 'short row')} with empty cells, first row {short[0]:,}."]
-        if short
-        else []
-    )
+    notes = skipped(comments, "of comment among the rows")
+    if short:
+        notes.append(f"Filled {counted(len(short), 'short row')} with empty cells, first row {short[0]:,}.")
     return table.take(order[order >= 0]), notes
+
+
+def _line_breaks(table: pa.Table, separator: str) -> list[str]:
+    """Report cells that span lines. Lines that look like rows may lie between two stray quotes."""
+    between = re.escape(separator)
+    bare_cell = re.compile(
+        rf"^{between}|{between}$|{between}-?\d[\d.,]*[{between}\r\n]|[\r\n]-?\d[\d.,]*{between}"
+    )
+    notes = []
+    for column in table.columns:
+        if not any(map(_has_break, column.chunks)):
+            continue
+        rows = np.flatnonzero(np.asarray(pc.match_substring_regex(column, r"[\r\n]").fill_null(False)))
+        cells = column.take(rows[:HEAD_ROWS]).to_pylist()
+        like_rows = [
+            cell.count(separator) > (len(re.findall(r"[\r\n]+", cell)) - 1) * (table.num_columns - 1) * 0.9
+            and bool(bare_cell.search(cell))
+            for cell in cells
+        ]
+        if 2 * sum(like_rows) > len(cells):
+            index = like_rows.index(True)
+            raise InputError(
+                f"A quote in row {rows[index] + 1:,} makes one cell of {len(cells[index].splitlines()):,} "
+                "lines that look like rows. If they are, set data.quote=none, and if not, data.quote=double."
+            )
+        if len(rows):
+            notes.append(
+                f"Found line breaks in {counted(len(rows), 'quoted cell')}, first in row {rows[0] + 1:,}."
+            )
+    return notes[:1]
+
+
+def _has_break(cells: pa.Array) -> bool:
+    """A look at the bytes alone, which is many times quicker than a search of each cell."""
+    characters = np.frombuffer(cells.buffers()[2] or b"", np.uint8)
+    return bool(characters.min(initial=255) <= ord("\r"))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from mnam.io.names import tidy
+from mnam.io.names import counted, tidy
 
 HEAD_ROWS = 100
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
@@ -33,21 +33,34 @@ def first_row(rows: Sequence[Row], header: bool) -> int:
     above = None
     for index, count in filled.items():
         row = rows[index]
-        if 2 * count > usual or not row[0].strip():
-            if extent(row) >= width or (not header and has_number(row)):
-                # A header may leave its last columns unnamed, and so be narrower than the data below it.
-                is_data = header and has_number(row)
-                return above if is_data and above is not None else index
+        # Only the heading above row names may be missing from a header of two columns.
+        is_full = 2 * count > usual or (count == usual - 1 and not row[0].strip())
+        if is_full and (extent(row) >= width or (not header and has_number(row))):
+            # A header may leave columns unnamed, and so be narrower or emptier than the data below it.
+            return above if header and has_number(row) and above is not None else index
+        if is_full or extent(row) >= width:
             above = None if has_number(row) else index
     return next(iter(filled))
 
 
-def name_columns(body: pd.DataFrame, header: Row | None) -> pd.DataFrame:
-    """Name the columns, `c0`, `c1`, ... where the header does not, and leave out unnamed empty ones."""
+def skipped(lines: Sequence[str], where: str = "above the table") -> list[str]:
+    """A note on lines that are neither rows nor the header. Blank ones need none."""
+    count = sum(bool(line.strip()) for line in lines)
+    return [f"Skipped {counted(count, 'line')} {where}."] if count else []
+
+
+def name_columns(body: pd.DataFrame, header: Row | None, lines: Sequence[int]) -> pd.DataFrame:
+    """Name the columns, `c0`, `c1`, ... where the header does not, and leave out unnamed empty ones.
+
+    `attrs` gets the `lines` of the file on which the first rows lie, and the column of `row_names` if any.
+    """
     given = [tidy(name) for name in header or ()]
     given += [""] * (body.shape[1] - len(given))
     keep = [i for i, name in enumerate(given) if name or header is None or body.iloc[:, i].notna().any()]
-    return body.iloc[:, keep].set_axis([given[i] or f"c{i}" for i in keep], axis=1)
+    table = body.iloc[:, keep].set_axis([given[i] or f"c{i}" for i in keep], axis=1)
+    has_row_names = header is not None and keep and not given[keep[0]]
+    table.attrs = {"lines": tuple(lines[:5]), "row_names": table.columns[0] if has_row_names else None}
+    return table
 
 
 def without_total(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

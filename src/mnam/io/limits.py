@@ -16,6 +16,14 @@ def check_shape(n_rows: int, n_columns: int) -> None:
         raise InputError(f"The table has {n_columns:,} columns; the limit is {MAX_COLUMNS:,}. Remove some.")
 
 
+def check_lines(n_lines: int) -> None:
+    """For a text file that is still being read. The slack is for its header, titles and comments."""
+    if n_lines > MAX_ROWS + 1_000:
+        raise InputError(
+            f"The file has more lines than the limit of {MAX_ROWS:,} rows. Use a sample of them."
+        )
+
+
 def check_bytes(n_bytes: int) -> None:
     if n_bytes > MAX_BYTES:
         raise InputError(

@@ -22,6 +22,11 @@ def fold(text: object) -> str:
     return unicodedata.normalize("NFKC", tidy(text)).casefold()
 
 
+def words(name: str) -> str:
+    """A name as lower-case words: PatientID and patient_id are both 'patient id'."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
 def listing(items: Iterable[object], most: int = 5) -> str:
     """The first few items, quoted, for a message."""
     quoted = [f"'{str(item)[:40]}'" for item in items]
@@ -55,7 +60,7 @@ class Header:
 
     def refuse_repeats(self) -> None:
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
-            raise InputError(f"The header repeats {listing(repeated)}. Give each column a name of its own.")
+            raise InputError(self._repeats(repeated))
 
     def _position(self, name: str, origin: str = "") -> int:
         near = self._positions.get(fold(name), [])
@@ -63,11 +68,22 @@ class Header:
         if not found:
             raise InputError(f"The table has no column '{name}'{origin}.{self.advice(name)}")
         if len(found) > 1:
-            raise InputError(f"The header repeats '{name}'. Give each column a name of its own.")
+            raise InputError(self._repeats([name]))
         return found[0]
+
+    def _repeats(self, names: list[str]) -> str:
+        other = (
+            ", or if the names are on another line, set data.header_line"
+            if "lines" in self.frame.attrs
+            else ""
+        )
+        return f"The header repeats {listing(names)}. Give each column a name of its own{other}."
 
     def advice(self, name: str) -> str:
         """Sentences that help a user whose column was not found."""
+        for line, row in zip(self.frame.attrs.get("lines", ()), self.frame.head().to_numpy(), strict=False):
+            if fold(name) in map(fold, row):
+                return f" Line {line} has that name: if it is the header, set data.header_line={line}."
         if 2 * sum(bool(re.fullmatch(r"[-+]?\d[\d.,e+-]*", own)) for own in self.names) > len(self.names):
             return " Its first row looks like data: with data.header=false the columns are c0, c1, ..."
         nearest = suggest(str(name), self.names) or f" Its columns are {listing(self.names, 12)}."

@@ -5,43 +5,66 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from mnam.config.settings import DataSettings
 from mnam.errors import InputError, suggest
 from mnam.io import limits
-from mnam.io.layout import HEAD_ROWS, first_row, name_columns, without_total
-from mnam.io.names import Header, fold, listing
+from mnam.io.layout import without_total
 
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PARQUET, _FEATHER = b"PAR1", b"ARROW1"
+_JSON_LINES = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"[^\n]*\}\s*(\n|$)')
+_OTHER_FORMATS = {
+    "a Stata file": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00",
+    "an SPSS file": rb"\$FL[23]",
+    "a SAS file": rb"\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}",
+    "an R data file": rb"RD[AX][23]\n|X\n\x00\x00\x00",
+    "an SQLite database": rb"SQLite format 3",
+    "an HDF5 file": rb"\x89HDF",
+    "a NumPy file": rb"\x93NUMPY",
+    "a pickle": rb"\x80[\x02-\x05]",
+    "a PDF document": rb"%PDF-",
+    "an HTML or XML document": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)",
+    "a JSON document": rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[\[{])',
+}
+_BLOCK_BYTES = 2**22
+_UNCHECKED_BYTES = 2**29
 _DAMAGE = (OSError, EOFError, csv.Error, lzma.LZMAError, zlib.error, zipfile.BadZipFile, pa.ArrowException)
 
 
-def read_table(settings: DataSettings) -> pd.DataFrame:
-    """Read `settings.path`. Cells of text files stay text; `attrs["notes"]` says what was skipped."""
+def read_table(settings: DataSettings, usual_encoding: str | None = None) -> pd.DataFrame:
+    """Read `settings.path`. Cells of text files stay text; `attrs["notes"]` says what was skipped.
+
+    `usual_encoding` is for a text file that is not Unicode, when `settings` names none.
+    """
     if not settings.path:
         raise InputError("No file was given. Set data.path=FILE.")
     path = Path(settings.path).expanduser()
     try:
-        frame, notes = _read(path, settings)
+        frame, notes = _read(path, settings, usual_encoding)
         limits.check_shape(*frame.shape)
         if frame.empty:
             raise InputError("The table has no rows.")
-    except (InputError, *_DAMAGE) as error:
+    except (InputError, MemoryError, *_DAMAGE) as error:
         raise InputError(f"Cannot read '{path}'. {_reason(path, error)}") from error
-    frame.attrs = {"notes": tuple(notes)}
+    frame.attrs["notes"] = tuple(notes)
     return frame
 
 
 def _reason(path: Path, error: BaseException) -> str:
     if isinstance(error, InputError):
         return str(error)
+    if isinstance(error, MemoryError):
+        return "It does not fit in this machine's memory. Use a sample of it."
     if isinstance(error, FileNotFoundError):
         nearest = suggest(path.name, (other.name for other in path.parent.glob("*")))
         return f"The file does not exist.{nearest or ' Check data.path.'}"
@@ -50,23 +73,47 @@ def _reason(path: Path, error: BaseException) -> str:
     return f"It is damaged or not a table ({str(error).splitlines()[0][:120]}). Save it again."
 
 
-def _read(path: Path, settings: DataSettings) -> tuple[pd.DataFrame, list[str]]:
-    limits.check_bytes(path.stat().st_size)
-    raw = bytearray()
-    with _open(path) as stream:
-        while block := stream.read(2**24):
-            raw += block
-            limits.check_bytes(len(raw))
-    if raw.startswith(b"PAR1"):
-        return _read_parquet(raw), []
-    if raw.startswith(_WORKBOOK_SIGNATURES):
-        frame, notes = _read_workbook(raw, settings)
+def _read(path: Path, settings: DataSettings, usual_encoding: str | None) -> tuple[pd.DataFrame, list[str]]:
+    raw = _content(path)
+    if raw.startswith((_PARQUET, _FEATHER)):
+        return _read_arrow(raw), []
+    if _JSON_LINES.match(raw):
+        return _read_json_lines(raw), []
+    if raw.startswith(_WORKBOOKS):
+        from mnam.io.workbook import read_workbook
+
+        frame, notes = read_workbook(raw, settings)
     else:
         from mnam.io.delimited import read_delimited
 
-        frame, notes = read_delimited(raw, settings)
+        for name, signature in _OTHER_FORMATS.items():
+            if re.match(signature, raw):
+                raise InputError(f"It is {name}, which mnam does not read. Save the table as CSV or Parquet.")
+        frame, notes = read_delimited(raw, settings, usual_encoding)
     frame, closing = without_total(frame)
     return frame, notes + closing
+
+
+def _content(path: Path) -> bytearray:
+    """The unpacked bytes. A large file is measured to its end before it is held in memory."""
+    limits.check_bytes(path.stat().st_size)
+    raw, size, lines = bytearray(), 0, 0
+    with _open(path) as stream:
+        while block := stream.read(_BLOCK_BYTES):
+            # A pipe cannot be read twice.
+            if size < _UNCHECKED_BYTES or not path.is_file():
+                raw += block
+            limits.check_bytes(size := size + len(block))
+            if not raw.startswith((_PARQUET, _FEATHER, *_WORKBOOKS)):
+                ending = b"\n" if b"\n" in block else b"\r"
+                lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(ending)))
+                limits.check_lines(lines)
+    if len(raw) < size:
+        raw.clear()
+        with _open(path) as stream:
+            while block := stream.read(_BLOCK_BYTES):
+                raw += block
+    return raw
 
 
 def _open(path: Path) -> Any:
@@ -87,56 +134,32 @@ def _open(path: Path) -> Any:
                 ]
                 if len(names) != 1:
                     raise InputError(f"The archive holds {len(names)} files. Unpack the one that you want.")
+                limits.check_bytes(archive.getinfo(names[0]).file_size)
                 return archive.open(names[0])
     return path.open("rb")
 
 
-def _read_parquet(raw: bytearray) -> pd.DataFrame:
-    import pyarrow.parquet
+def _read_arrow(raw: bytearray) -> pd.DataFrame:
+    import pyarrow.dataset
 
-    file = pyarrow.parquet.ParquetFile(pa.BufferReader(raw))
-    limits.check_shape(file.metadata.num_rows, len(file.schema_arrow))
+    kind = pyarrow.dataset.ParquetFileFormat if raw.startswith(_PARQUET) else pyarrow.dataset.IpcFileFormat
+    file = kind().make_fragment(pa.py_buffer(raw))
+    limits.check_shape(file.count_rows(), len(file.physical_schema))
     # Whole numbers with gaps would otherwise become floats, which spoils long ids.
-    frame = file.read().to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    frame = file.to_table().to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     is_named = any(name is not None and name not in frame for name in frame.index.names)
+    frame.attrs = {}
     return frame.reset_index(drop=not is_named).rename(columns=str)
 
 
-def _read_workbook(raw: bytearray, settings: DataSettings) -> tuple[pd.DataFrame, list[str]]:
-    from python_calamine import CalamineError
-
+def _read_json_lines(raw: bytearray) -> pd.DataFrame:
+    literally: dict[str, Any] = {
+        "dtype": False,
+        "convert_axes": False,
+        "convert_dates": False,
+        "precise_float": True,
+    }
     try:
-        with pd.ExcelFile(io.BytesIO(raw), engine="calamine") as book:
-            sheets = book.sheet_names
-            wanted = [name for name in sheets if settings.sheet is None or fold(name) == fold(settings.sheet)]
-            if not wanted:
-                raise InputError(
-                    f"It has no sheet '{settings.sheet}'. Set data.sheet to one of {listing(sheets)}."
-                )
-            grids = pd.read_excel(
-                book, wanted, header=None, dtype=object, keep_default_na=False, na_values=[""]
-            )
-    except CalamineError as error:
-        raise InputError(
-            f"It is not a readable workbook ({error}). Save it again as .xlsx or CSV."
-        ) from error
-    tables = {name: _sheet_table(grid, settings.header) for name, grid in grids.items() if not grid.empty}
-    if not tables:
-        raise InputError("It is empty.")
-
-    def promise(sheet: str) -> tuple[bool, bool]:
-        """Cover sheets lack the target, and seldom have a second column."""
-        table = tables[sheet]
-        return settings.target is not None and settings.target in Header(table), table.shape[1] > 1
-
-    sheet = max(tables, key=promise)
-    notes = (
-        [f"Read sheet '{sheet}' of {listing(tables)}; data.sheet picks another."] if len(tables) > 1 else []
-    )
-    return tables[sheet], notes
-
-
-def _sheet_table(grid: pd.DataFrame, header: bool) -> pd.DataFrame:
-    rows = [["" if pd.isna(cell) else str(cell) for cell in row] for row in grid.head(HEAD_ROWS).to_numpy()]
-    first = first_row(rows, header)
-    return name_columns(grid.iloc[first + header :].reset_index(drop=True), rows[first] if header else None)
+        return pd.read_json(io.BytesIO(raw), lines=True, encoding="utf-8-sig", **literally)
+    except (ValueError, TypeError, AttributeError) as error:
+        raise InputError(f"It is not JSON lines throughout ({error}). Give each line one object.") from error

@@ -49,13 +49,16 @@ def _blank_axes(data: Dataset, seasons: tuple[Season, ...]) -> Iterator[tuple[st
 
 
 def _calendar(dates: pd.Series) -> Iterator[tuple[str, Axis]]:
-    """Only cycles that the dates go round more than once can be told apart from the date itself."""
+    """Only cycles that the dates go round more than once can be told apart from the date itself.
+
+    A part that is the same in every date would only repeat whether the date is missing.
+    """
     name, hours = dates.name, (dates.max() - dates.min()) / pd.Timedelta(hours=1)
-    if hours > 1.5 * HOURS_IN_A_YEAR:
+    if hours > 1.5 * HOURS_IN_A_YEAR and dates.dt.month.nunique() > 1:
         yield f"{name} (month)", Levels(name, "month")
-    if hours > 1.5 * 7 * 24:
+    if hours > 1.5 * 7 * 24 and dates.dt.weekday.nunique() > 1:
         yield f"{name} (weekday)", Levels(name, "weekday")
-    if hours > 1.5 * 24:
+    if hours > 1.5 * 24 and (dates - dates.dt.normalize()).nunique() > 1:
         yield f"{name} (hour)", Knots(name, "hour")
 
 
