@@ -46,8 +46,9 @@ _DATA_OPTIONS = (*_DATA_PARAMETERS, "features", "drop", "numeric", "decimal", "d
 class MNAMRegressor(RegressorMixin, BaseEstimator):
     """A readable mixture of neural additive models that predicts a whole distribution.
 
-    X is a DataFrame with numbers, text, booleans, dates and gaps, or an array. The parameters are the
-    command line's settings of the same names (docs/configuration.md), with `random_state` for `seed`.
+    X is a pandas, Polars or Arrow table of numbers, text, booleans, dates and gaps, or an array.
+    The parameters are the command line's settings of the same names (docs/configuration.md), with
+    `random_state` for `seed`.
     `categorical`, `missing`, `time` and `exposure` are its `data.` options. `options` reaches any other
     setting by its dotted key, as in `{"regularizer.dropout": 0.1}`.
     """

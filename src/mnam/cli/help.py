@@ -13,12 +13,14 @@ Settings are written key=value. `mnam VERB --help` explains each verb.
 """
 
 _DATA = """\
-Your own table (CSV, TSV, Parquet or Excel):
+Your own table (CSV, TSV, Excel, Parquet, Feather or JSON lines):
   data.path=FILE data.target=COLUMN    The file, and the column to predict
   data.drop=a,b  data.features=a,b     Columns to leave out, or the only ones to use
-  data.categorical=a,b                 Numbers that are codes, not quantities
+  data.categorical=a,b                 Codes and labels, each taken as written
+  data.numeric=a,b                     Numbers, without marks such as < and *
   data.missing=-999                    Codes for a missing value
   data.header=false  data.sheet=NAME   A file without a header has columns c0, c1, ...
+  data.header_line=3                   The header's line, if the run picks the wrong one
   data.weight=  data.id=               A column of row weights; one to copy into the results
   data.exposure=                       For counts and amounts: a column that the mean is proportional to
   data.group=  data.time=              Keep a group's rows together, or rows in time order, when testing

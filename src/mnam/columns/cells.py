@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from mnam.errors import InputError
 from mnam.io.names import fold
 
-_GAPS = ("", "na", "n/a", "nan", "nat", "<na>", "null", "?", "#n/a", "#na", "\\n")
+GAPS = ("", "na", "n/a", "nan", "nat", "<na>", "null", "?", "#n/a", "#na", "\\n")
 _NUMERIC_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
 _SAMPLE = 1_000
 
@@ -117,5 +117,5 @@ class Cells:
         return spread(positions, np.asarray(encoded.indices.fill_null(-1)), -1), texts.filter(filled)
 
     def _is_gap(self, texts: pa.Array) -> np.ndarray:
-        gaps = pa.array([*(_GAPS[:1] if self.literal else _GAPS), *map(fold, self.missing)], texts.type)
+        gaps = pa.array([*(("",) if self.literal else GAPS), *map(fold, self.missing)], texts.type)
         return np.asarray(pc.is_in(pc.utf8_lower(texts), gaps))

@@ -114,10 +114,10 @@ def parse_hours(texts: pa.Array, minutes: bool = False) -> np.ndarray:
 def are_minutes(texts: pa.Array) -> bool:
     """Whether times like 59:53 lie beside ones like 1:00:06, and would dwarf them if they were hours."""
     long = parse_hours(texts.filter(matches(texts, r"\d+:\d\d:\d\d(?:\.\d+)?")))
-    short = parse_hours(texts.filter(matches(texts, r"\d+:\d\d(?:\.\d+)?")))
+    short = _field(_extract(texts, r"(?P<first>\d+):\d\d(?:\.\d+)?").drop_null(), "first", 0)
     if not len(long) or not len(short) or short.max() >= 60:
         return False
-    return bool(short.max() > 24 > long.max() or np.median(short) > 3 * long.max())
+    return bool(short.max() >= 24 > long.max() or np.median(short) > 3 * long.max())
 
 
 def _parse(texts: pa.Array, patterns: tuple[str, ...], first_year: int = FIRST_YEAR) -> np.ndarray:

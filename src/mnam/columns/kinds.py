@@ -41,8 +41,9 @@ Kind = Literal["number", "hours", "date", "category"]
 
 # These could be labels, so they are gaps only among numbers and dates.
 _PLACEHOLDERS = r"[-.\x{2013}\x{2014}]+|none|nil|missing|n\.a\.|#[a-z/0]+[!?]"
-_DATE_NAME = re.compile(r"(date|datum|fecha)( .*)?|.*(?<! to) (date|datum)|dob")
-_SERIALS = (10_000, 60_000)
+_DATE_NAME = re.compile(r"(date|datum|fecha)( .*)?|.*(?<! to) (date|datum)|dob|datetime|timestamp")
+# A spreadsheet's day numbers for 1927 to 2064, and for 2000 to 2039.
+_SERIALS, _RECENT_SERIALS = (10_000, 60_000), (36_525, 51_136)
 _READABLE_SHARE = 0.9
 _MANY_VALUES = 20
 _FEW_WORDS = 3
@@ -110,7 +111,6 @@ def read_column(cells: Cells, column: Column, spelling: Spelling) -> Typed:
     if cells.series.dtype.kind == "m":
         return Typed(column, pd.TimedeltaIndex(cells.series).total_seconds().to_numpy() / 3600)
     if column.kind == "hours" and cells.plain_numbers is None:
-        column = replace(column, minutes=column.minutes or are_minutes(cells.distinct[1]))
         return _from_distinct(cells, column, parse_hours(cells.distinct[1], column.minutes), np.nan)
     typed = _read_numbers(cells, column, spelling)
     return replace(typed, values=_without_codes(typed.values, cells))
@@ -182,6 +182,8 @@ def type_column(cells: Cells, spelling: Spelling, kind: Kind | None = None, decl
         return _type_category(cells, declared or isinstance(cells.series.dtype, pd.CategoricalDtype))
 
     column = Column(cells.name, chosen, cells.missing, timezone=timezone_of(cells.series), declared=declared)
+    if chosen == "hours" and cells.series.dtype.kind != "m":
+        column = replace(column, minutes=are_minutes(cells.distinct[1]))
     typed = _type_dates(cells, column, spelling) if chosen == "date" else read_column(cells, column, spelling)
     if kind is None and not _strays_are_slips(typed):
         category = _type_category(cells, declared=False)
@@ -191,6 +193,9 @@ def type_column(cells: Cells, spelling: Spelling, kind: Kind | None = None, decl
             )
             return replace(category, remark="; ".join(filter(None, (remark, category.remark))))
         return category
+    if kind is None and chosen == "number" and _lies_within(typed.values, *_RECENT_SERIALS):
+        remark = "if these are a spreadsheet's day numbers, end its name with 'date' to read them as dates"
+        typed = typed if np.nansum(typed.values % 1) else replace(typed, remark=remark)
     if len(typed.strays) <= _KEPT_WORDS:  # The same words will be known gaps at prediction.
         typed = replace(typed, column=replace(typed.column, missing=(*cells.missing, *typed.strays)))
     return typed
@@ -281,12 +286,14 @@ def _is_named_date(cells: Cells) -> bool:
 
 
 def _is_serial_date(cells: Cells) -> bool:
-    """Whether a column that is called a date holds a spreadsheet's day numbers, from 1927 to 2064."""
+    """Whether a column that is called a date holds a spreadsheet's day numbers."""
     if cells.plain_numbers is None or not _is_named_date(cells):
         return False
-    days = _without_codes(cells.plain_numbers, cells)
-    days = days[~np.isnan(days)]
-    return bool(len(days) and _SERIALS[0] < days.min() and days.max() < _SERIALS[1])
+    return _lies_within(_without_codes(cells.plain_numbers, cells), *_SERIALS)
+
+
+def _lies_within(values: np.ndarray, low: float, high: float) -> bool:
+    return bool(low < np.fmin.reduce(values, initial=high) < high and np.fmax.reduce(values) < high)
 
 
 def refuse_infinity(typed: Typed, rows: np.ndarray | None = None) -> None:

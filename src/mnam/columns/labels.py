@@ -8,12 +8,12 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from mnam.columns.cells import Cells, spread
+from mnam.columns.cells import GAPS, Cells, spread
 from mnam.columns.numbers import FALSE_WORDS, TRUE_WORDS
 from mnam.io.names import fold, tidy
 
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _TRUTH = dict.fromkeys((*TRUE_WORDS, "1"), "true") | dict.fromkeys((*FALSE_WORDS, "0"), "false")
 
 
@@ -87,7 +87,7 @@ def as_category(cells: Cells, labels: tuple[str, ...]) -> pd.Categorical:
         known[waiting] = [position.get(key_of(texts[index]), -1) for index in waiting]
         if not (waiting := np.flatnonzero(known < 0).tolist()):
             break
-    unseen = dict.fromkeys(map(_by_value, cells.missing), -1)
+    unseen = dict.fromkeys((*GAPS, *map(_by_value, cells.missing)), -1)
     for index in waiting:
         if (key := _by_value(texts[index])) not in unseen:
             unseen[key] = len(categories)

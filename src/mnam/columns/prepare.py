@@ -1,10 +1,11 @@
 """From a user's table to a `Dataset`, with an account of what was done to it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from mnam.columns.cells import Cells
 from mnam.columns.dataset import Dataset
@@ -68,8 +69,7 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
             "Add columns, or name the ones to use in data.features."
         )
 
-    numbers = {names["target"]: target} | dict(features.frame.select_dtypes(float).items())
-    if doubts := _likely_codes(numbers, header, settings):
+    if doubts := _likely_codes([(names["target"], target), *features.frame.items()], header, settings):
         raise InputError(doubts[0])
 
     if "exposure" in needed:
@@ -127,7 +127,7 @@ def prepare_features(
         f"Column '{name}' was {how}." for name, how in features.taken.items() if name not in features.frame
     ]
     # Code that fills gaps with -999 does so on purpose, so from Python this is only a note.
-    doubts = _likely_codes(dict(features.frame.select_dtypes(float).items()), header, settings)
+    doubts = _likely_codes(features.frame.items(), header, settings)
     return replace(features, notes=(*left_out, *features.notes, *doubts)), rows, dropped
 
 
@@ -206,9 +206,9 @@ def _is_declared(header: Header, settings: DataSettings, name: str) -> bool:
     return any(header.resolve(other, "data.numeric") == name for other in settings.numeric)
 
 
-def _likely_codes(numbers: dict[str, ArrayLike], header: Header, settings: DataSettings) -> list[str]:
+def _likely_codes(columns: Iterable[tuple[str, Any]], header: Header, settings: DataSettings) -> list[str]:
     """What to ask about each column with a value like -999, unless the column was declared."""
-    codes = {name: likely_code(np.asarray(values)) for name, values in numbers.items()}
+    codes = {name: likely_code(np.asarray(values)) for name, values in columns if values.dtype.kind == "f"}
     return [
         f"In column '{name}', {code:.10g} lies far from all other values. If it marks a gap, set "
         f"data.missing={','.join((*settings.missing, f'{code:.10g}'))}, and if not, data.numeric='{name}'."

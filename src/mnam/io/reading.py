@@ -2,8 +2,7 @@
 
 import bz2
 import csv
-import gzip
-import io
+import json
 import lzma
 import re
 import zipfile
@@ -20,9 +19,16 @@ from mnam.errors import InputError, suggest
 from mnam.io import limits
 from mnam.io.layout import without_total
 
+try:  # ISA-L unpacks eight times as fast, but is not built for every processor.
+    from isal.igzip import open as open_gzip
+    from isal.isal_zlib import error as GzipError
+except ImportError:
+    from gzip import open as open_gzip
+    from zlib import error as GzipError
+
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARQUET, _FEATHER = b"PAR1", b"ARROW1"
-_JSON_LINES = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"[^\n]*\}\s*(\n|$)')
+_JSON_LINES = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"([^\n]*\}\s*\n\s*\{|[^\n{\[]*\}\s*$)')
 _OTHER_FORMATS = {
     "a Stata file": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01\x00",
     "an SPSS file": rb"\$FL[23]",
@@ -36,9 +42,18 @@ _OTHER_FORMATS = {
     "an HTML or XML document": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)",
     "a JSON document": rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[\[{])',
 }
-_BLOCK_BYTES = 2**22
+_BLOCK_BYTES = 2**18
 _UNCHECKED_BYTES = 2**29
-_DAMAGE = (OSError, EOFError, csv.Error, lzma.LZMAError, zlib.error, zipfile.BadZipFile, pa.ArrowException)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    csv.Error,
+    lzma.LZMAError,
+    zlib.error,
+    GzipError,
+    zipfile.BadZipFile,
+    pa.ArrowException,
+)
 
 
 def read_table(settings: DataSettings, usual_encoding: str | None = None) -> pd.DataFrame:
@@ -120,7 +135,7 @@ def _open(path: Path) -> Any:
     """A binary stream of the file's content, decompressed as its suffix says."""
     match path.suffix.lower():
         case ".gz":
-            return gzip.open(path)
+            return open_gzip(path)
         case ".bz2":
             return bz2.open(path)
         case ".xz":
@@ -153,13 +168,9 @@ def _read_arrow(raw: bytearray) -> pd.DataFrame:
 
 
 def _read_json_lines(raw: bytearray) -> pd.DataFrame:
-    literally: dict[str, Any] = {
-        "dtype": False,
-        "convert_axes": False,
-        "convert_dates": False,
-        "precise_float": True,
-    }
     try:
-        return pd.read_json(io.BytesIO(raw), lines=True, encoding="utf-8-sig", **literally)
-    except (ValueError, TypeError, AttributeError) as error:
+        return pd.DataFrame(
+            [dict(json.loads(line)) for line in raw.splitlines() if line.strip()], dtype=object
+        )
+    except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"It is not JSON lines throughout ({error}). Give each line one object.") from error

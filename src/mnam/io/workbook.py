@@ -84,7 +84,8 @@ def _table(grid: np.ndarray, settings: DataSettings) -> tuple[pd.DataFrame, list
     rows = [list(map(str, row)) for row in grid[: above + HEAD_ROWS]]
     first = min(above, len(rows) - 1) if settings.header_line else first_row(rows, settings.header)
     start = first + settings.header
-    body = pd.DataFrame(np.where(grid[start:] == "", None, grid[start:]), dtype=object)
+    grid[grid == ""] = None
+    body = pd.DataFrame(grid[start:], dtype=object)
     table = name_columns(body, rows[first] if settings.header else None, range(start + 1, len(rows) + 1))
     return table, skipped(["".join(row) for row in rows[:first]])
 

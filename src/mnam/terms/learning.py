@@ -56,7 +56,7 @@ def _calendar(dates: pd.Series) -> Iterator[tuple[str, Axis]]:
     name, hours = dates.name, (dates.max() - dates.min()) / pd.Timedelta(hours=1)
     if hours > 1.5 * HOURS_IN_A_YEAR and dates.dt.month.nunique() > 1:
         yield f"{name} (month)", Levels(name, "month")
-    if hours > 1.5 * 7 * 24 and dates.dt.weekday.nunique() > 1:
+    if hours > 1.5 * 7 * 24 and dates.dt.day_of_week.nunique() > 1:
         yield f"{name} (weekday)", Levels(name, "weekday")
     if hours > 1.5 * 24 and (dates - dates.dt.normalize()).nunique() > 1:
         yield f"{name} (hour)", Knots(name, "hour")
