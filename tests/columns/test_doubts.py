@@ -52,7 +52,7 @@ def test_a_bound_without_a_number_is_asked_about_and_a_multiplier_is_no_mark():
     assert np.isnan(typed(["5 k", *NUMBERS[1:]], numeric=("v",))[0])
 
 
-@pytest.mark.parametrize("code", ["-999", "-99", "-9999.9", "9999"])
+@pytest.mark.parametrize("code", ["-999", "-99", "-9999.9"])
 def test_a_likely_code_for_a_gap_is_asked_about(code):
     cells = [code, *NUMBERS[1:]]
     for given in ({"cells": cells}, {"y": cells}):
@@ -65,6 +65,10 @@ def test_a_likely_code_for_a_gap_is_asked_about(code):
 @pytest.mark.parametrize("cells", [[999, 450, 20], [-99, -60, 40], [0, 999], [99_999, 41_000, 0]])
 def test_nines_among_their_like_are_values(cells):
     assert typed(cells) == cells
+
+
+def test_high_nines_are_pointed_out():
+    assert "data.missing=9999," in run(["9999", *NUMBERS[1:]]).notes[0]
 
 
 def test_a_point_beside_hundreds_is_asked_about():
@@ -166,6 +170,7 @@ def test_subtotals_are_not_rows(label, is_above):
 
 def test_a_firm_called_total_stays():
     assert len(run(["Shell", "Total"]).rows) == N
+    assert len(run(["Dent", "Scratch", "Total loss"], y=[0, 1, 1] * 8).rows) == N
 
 
 @pytest.mark.parametrize(("heading", "is_kept"), [('"",', False), ("", False), ("c0,", True)])

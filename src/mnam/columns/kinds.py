@@ -216,7 +216,7 @@ def _type_category(cells: Cells, declared: bool) -> Typed:
 def _type_dates(cells: Cells, column: Column, spelling: Spelling) -> Typed:
     """Also fixes the hundred years that two digits stand for, here and in later tables."""
     typed = _read_dates(cells, column, spelling)
-    if not len(years := years_of(typed.values)):
+    if not len(years := years_of(pd.unique(typed.values))):
         return typed
     is_written = cells.series.dtype.kind != "M" and cells.plain_numbers is None
     first = century_around(cells.distinct[1], typed.column.date_order or "dmy") if is_written else None

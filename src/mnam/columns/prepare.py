@@ -69,8 +69,9 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
             "Add columns, or name the ones to use in data.features."
         )
 
-    if doubts := _likely_codes([(names["target"], target), *features.frame.items()], header, settings):
-        raise InputError(doubts[0])
+    doubts = _likely_codes([(names["target"], target), *features.frame.items()], header, settings)
+    if min(doubts, default=0) < 0:  # 999 is too often a real price to stop for.
+        raise InputError(doubts[min(doubts)])
 
     if "exposure" in needed:
         features = _with_exposure(features, needed["exposure"], rows, header)
@@ -99,7 +100,7 @@ def prepare(frame: pd.DataFrame, settings: DataSettings, by: str | None = None) 
         len(frame),
         ids=ids,
         by=None if by is None else _breakdown(header, by, features.frame, rows, settings, spelling),
-        notes=(*frame.attrs.get("notes", ()), *dropped, *remarks, *features.notes, *hints),
+        notes=(*frame.attrs.get("notes", ()), *dropped, *remarks, *features.notes, *doubts.values(), *hints),
         columns=tuple((name, features.taken[name]) for name in header.names),
     )
 
@@ -128,7 +129,7 @@ def prepare_features(
     ]
     # Code that fills gaps with -999 does so on purpose, so from Python this is only a note.
     doubts = _likely_codes(features.frame.items(), header, settings)
-    return replace(features, notes=(*left_out, *features.notes, *doubts)), rows, dropped
+    return replace(features, notes=(*left_out, *features.notes, *doubts.values())), rows, dropped
 
 
 def rows_with_exposure(features: pd.DataFrame, name: str) -> np.ndarray:
@@ -206,15 +207,20 @@ def _is_declared(header: Header, settings: DataSettings, name: str) -> bool:
     return any(header.resolve(other, "data.numeric") == name for other in settings.numeric)
 
 
-def _likely_codes(columns: Iterable[tuple[str, Any]], header: Header, settings: DataSettings) -> list[str]:
-    """What to ask about each column with a value like -999, unless the column was declared."""
-    codes = {name: likely_code(np.asarray(values)) for name, values in columns if values.dtype.kind == "f"}
-    return [
-        f"In column '{name}', {code:.10g} lies far from all other values. If it marks a gap, set "
-        f"data.missing={','.join((*settings.missing, f'{code:.10g}'))}, and if not, data.numeric='{name}'."
-        for name, code in codes.items()
-        if code is not None and not _is_declared(header, settings, name)
-    ]
+def _likely_codes(
+    columns: Iterable[tuple[str, Any]], header: Header, settings: DataSettings
+) -> dict[float, str]:
+    """What to say of each value like -999 that some columns hold, unless they were declared."""
+    holders: dict[float, list[str]] = {}
+    for name, values in columns:
+        code = likely_code(np.asarray(values)) if values.dtype.kind == "f" else None
+        if code is not None and not _is_declared(header, settings, name):
+            holders.setdefault(code, []).append(name)
+    return {
+        code: f"In {listing(names)}, {code:.10g} lies far from all other values. If it marks a gap, set "
+        f"data.missing={','.join((*settings.missing, f'{code:.10g}'))}, and if not, use data.numeric."
+        for code, names in holders.items()
+    }
 
 
 def _numbers(cells: Cells, role: str, spelling: Spelling, declared: bool) -> Typed:

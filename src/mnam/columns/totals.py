@@ -15,19 +15,27 @@ def total_rows(frame: pd.DataFrame, target: np.ndarray) -> np.ndarray:
     """The rows that are called a total, if their targets bear that out. A firm called Total stays."""
     values = np.nan_to_num(target)
     # A first total lies near the top or is the sum of all above it, so most tables need no search.
-    is_sum = np.isclose(2 * values, values.cumsum(), rtol=_ROUNDING) & (values != 0)
+    is_sum = np.abs(2 * values - values.cumsum()) < _ROUNDING * np.abs(values)
     suspects = np.union1d(np.arange(len(frame))[:_FIRST_ROWS], np.flatnonzero(is_sum)[:_FIRST_ROWS])
     is_total = np.zeros(len(frame), dtype=bool)
     for _, column in frame.iloc[:, :_LABEL_COLUMNS].items():
         if _is_called_total(column.iloc[suspects]).any():
             is_total |= _is_called_total(column)
-    rows = np.flatnonzero(is_total)
-    sums = np.where(is_total, 0, values).cumsum()
+    if not len(rows := np.flatnonzero(is_total)):
+        return rows
+    parts = np.where(is_total, 0, values)
+    adds_up = np.isclose(target[rows], _covered(parts, rows), rtol=_ROUNDING)
+    # To equal one row's value proves little where targets are small whole numbers.
+    is_telling = adds_up & (_covered(parts != 0, rows) > 1)
+    are_totals = 2 * adds_up.any(axis=0).sum() > len(rows) and 4 * is_telling.any(axis=0).sum() > len(rows)
+    return rows if are_totals else rows[:0]
+
+
+def _covered(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """(3, rows): the sum up to the total above, the sum down to the one below, and the sum of everything."""
+    sums = values.cumsum()
     between = np.diff(np.concatenate([[0], sums[rows], sums[-1:]]))
-    # A total covers the rows above it or below it, as far as the next total, or else all rows.
-    covered = (between[:-1], between[1:], sums[-1:])
-    adds_up = np.any([np.isclose(target[rows], own, rtol=_ROUNDING) & (own != 0) for own in covered], axis=0)
-    return rows if 2 * adds_up.sum() > len(rows) else rows[:0]
+    return np.stack([between[:-1], between[1:], np.full(len(rows), values.sum())])
 
 
 def _is_called_total(column: pd.Series) -> np.ndarray:

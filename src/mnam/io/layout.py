@@ -59,7 +59,10 @@ def name_columns(body: pd.DataFrame, header: Row | None, lines: Sequence[int]) -
     keep = [i for i, name in enumerate(given) if name or header is None or body.iloc[:, i].notna().any()]
     table = body.iloc[:, keep].set_axis([given[i] or f"c{i}" for i in keep], axis=1)
     has_row_names = header is not None and keep and not given[keep[0]]
-    table.attrs = {"lines": tuple(lines[:5]), "row_names": table.columns[0] if has_row_names else None}
+    table.attrs = {
+        "lines": tuple(lines[:5]) if header else (),
+        "row_names": table.columns[0] if has_row_names else None,
+    }
     return table
 
 
