@@ -245,7 +245,8 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
             has := rows_with_exposure(features, exposure.column)
         ).all():
             raise InputError(
-                f"The exposure '{exposure.column}' is missing in row {has.argmin() + 1:,}. Give every row one."
+                f"The exposure '{exposure.column}' is missing in row {has.argmin() + 1:,}. "
+                "Give every row one."
             )
         return features
 
