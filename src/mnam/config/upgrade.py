@@ -2,6 +2,8 @@
 
 from typing import Any
 
+LATER_DATA_SETTINGS = {"exposure": None, "header_line": None, "quote": None}
+
 
 def format_1_settings() -> dict[str, Any]:
     """What format 1 always did, and had no settings for: plain Gaussian modes, and splits of single rows."""
@@ -9,7 +11,6 @@ def format_1_settings() -> dict[str, Any]:
 
 
 def upgraded_config(saved: dict[str, Any]) -> dict[str, Any]:
-    if "family" in saved:
-        return saved
-    data = {"data": {"exposure": None} | saved["data"]} if isinstance(saved.get("data"), dict) else {}
-    return saved | data | format_1_settings()
+    if isinstance(saved.get("data"), dict):
+        saved = saved | {"data": LATER_DATA_SETTINGS | saved["data"]}
+    return saved if "family" in saved else saved | format_1_settings()

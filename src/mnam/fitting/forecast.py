@@ -21,7 +21,7 @@ CHOOSING_HORIZON, TESTED_HORIZON = 0.1, 0.35
 
 @dataclass(frozen=True)
 class Forecast:
-    """At h past the last time: `level` + `slope` h, with an error whose variance is `growth` . (1, h, h^2)."""
+    """At h past the last time: `level` + `slope` h, with an error of variance `growth` . (1, h, h^2)."""
 
     level: float
     slope: float
