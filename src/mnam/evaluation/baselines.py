@@ -70,7 +70,9 @@ class Baseline:
     def distribution(self, rates: np.ndarray, exposure: np.ndarray | None) -> Distribution:
         family, k = self.target.family, 2 if self.zero else 1
         location = torch.tensor(family.link_function.of(rates / (1 - self.zero))).expand(1, k, -1)
-        sums = (location, torch.full_like(location, self.variance))[: len(family.parameters)]
+        sums = (location, torch.full_like(location, self.variance * family.has_own_variance))[
+            : len(family.parameters)
+        ]
         log_weights = location.new_tensor([1 - self.zero, self.zero])[:k, None].log().expand_as(location)
         likelihood = replace(self.target.likelihood, centre=0.0, scale=1.0)
         given = None if exposure is None else torch.from_numpy(exposure)

@@ -35,6 +35,9 @@ class Family(ABC):
     fits_spread = True
     """Whether training learns the variance. If not, it is measured out of bag afterwards."""
 
+    has_own_variance = True
+    """Whether the variance describes the rows' noise. If not, it is zero but for doubt about the mean."""
+
     @abstractmethod
     def log_prob(self, y: Tensor, *parameters: Tensor) -> Tensor:
         """The log-density at `y`. Training follows its gradient."""
@@ -59,6 +62,10 @@ class Family(ABC):
     def link_function(self) -> Identity:
         """The link's functions."""
         return LINKS[self.link]
+
+    @property
+    def has_variance_curves(self) -> bool:
+        return self.has_own_variance and "variance" in self.parameters
 
     def mean(self, *parameters: Tensor) -> Tensor:
         return self.link_function.inverse(parameters[0])

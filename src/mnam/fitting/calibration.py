@@ -13,19 +13,25 @@ from mnam.model.tables import Tables
 from mnam.training.task import Task
 
 FACTORS = np.geomspace(0.28, 2.5, 12).tolist()
-SMALL_TABLE_ROWS = 12
+FLATTERY_ROWS = 8
 FAR_WIDER, MILD = 25, 0.85
 MOST_COUNTS = 3000
 """Rows of counts to measure on. Their CDF is a hundred times as slow as a Gaussian's."""
 
 
+def flattery(rows: float) -> float:
+    """How much larger errors are than they look out of bag, when members stopped on so few rows."""
+    return 1 + FLATTERY_ROWS / rows
+
+
 def widening(clean: OutOfBag, task: Task) -> float:
     """By what factor the deviations that the glass box has from the pool are too small."""
-    if "variance" not in task.likelihood.family.parameters:
+    if not task.likelihood.family.has_variance_curves:
         return 1.0
-    # Stopping on a handful of rows flatters the members, and out-of-bag rows cannot show it.
     least = task.likelihood.floor * task.likelihood.scale**2
-    return _pools_miss(clean, least) * (1 + SMALL_TABLE_ROWS / task.effective_rows)
+    miss, allowance = _pools_miss(clean, least), flattery(task.effective_rows)
+    # The same flattery would pass for a pool that is too wide.
+    return max(miss, min(miss * allowance**3, 1)) * allowance
 
 
 def widened(box: Tables, factor: float, sample: Sample) -> Tables:

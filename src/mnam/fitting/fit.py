@@ -20,6 +20,7 @@ from mnam.fitting.consensus import consensus
 from mnam.fitting.encoding import Encoded
 from mnam.fitting.findings import Sample, measure
 from mnam.fitting.glassbox import distil
+from mnam.fitting.noisy_levels import with_noisy_levels
 from mnam.fitting.novelty import Doubts
 from mnam.fitting.out_of_bag import out_of_bag, with_measured_spread
 from mnam.fitting.pilots import with_concurvity
@@ -94,7 +95,10 @@ def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fi
         predictors["ensemble"] = centred(ensemble, task.encoder, sample.support(ensemble.averaged()))
 
     doubts = Doubts.of(task, data.id_name, level, plan, settings, progress)
-    predictors = {name: doubts.added_to(tables, sample) for name, tables in predictors.items()}
+    predictors = {
+        name: doubts.added_to(with_noisy_levels(tables, clean, task), sample)
+        for name, tables in predictors.items()
+    }
 
     chosen: dict[str, float | str] = {
         "family": target.family.name,

@@ -8,6 +8,7 @@ from itertools import product
 
 import numpy as np
 from scipy.optimize import nnls
+from scipy.special import softmax
 
 WANDERINGS = (0.0, *np.geomspace(0.3, 1e5, 12))
 """The variance that a random walk gains over the whole span, over that of the noise."""
@@ -50,9 +51,10 @@ def smoothed(times: np.ndarray, values: np.ndarray, noise: np.ndarray) -> np.nda
 
 
 def backtested(times: np.ndarray, values: np.ndarray, noise: float) -> Forecast:
-    """The rule that would have forecast the series best from its own past, and how its errors grew.
+    """The rules that would have forecast the series well from its own past, and how their errors grew.
 
     A rule is a recent average and a share of the slope, which is the median one, so that a jump is no trend.
+    Each counts by its likelihood, as if the series were 1 / `CHOOSING_HORIZON` independent forecasts.
     `noise` is the variance of one value about the level, which is no error of the forecast.
     """
     count = len(times)
@@ -65,10 +67,12 @@ def backtested(times: np.ndarray, values: np.ndarray, noise: float) -> Forecast:
     for memory, share in product(MEMORIES, TREND_SHARES):
         weights = np.exp(-np.abs(ages) / memory) * (ages >= 0)
         detrended = values - share * slopes * horizons
-        levels = np.average(detrended, axis=1, weights=weights)
-        rules.append((levels[-1], share * slopes[-1, 0], (detrended - levels[:, None]) ** 2))
+        recent = np.average(detrended, axis=1, weights=weights)
+        rules.append((recent[-1], share * slopes[-1, 0], detrended - recent[:, None]))
+    levels, rises, errors = map(np.array, zip(*rules, strict=True))
     is_near = (ages == -1) | ((ages < 0) & (horizons <= CHOOSING_HORIZON))
-    level, slope, squares = min(rules, key=lambda rule: rule[2][is_near].mean())
+    odds = softmax(-np.log((errors[:, is_near] ** 2).mean(axis=1) + 1e-24) / CHOOSING_HORIZON / 2)
+    level, slope, squares = odds @ levels, odds @ rises, np.tensordot(odds, errors, 1) ** 2
     is_tested = is_near | ((ages < 0) & (horizons <= TESTED_HORIZON))
     # Far errors are larger and fewer, and would otherwise decide the variance close by too.
     weights = 1 / (horizons[is_tested] + CHOOSING_HORIZON / 2)

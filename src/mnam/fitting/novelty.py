@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -99,7 +100,8 @@ def _new_id_error(task: Task, index: int, plan: Plan, settings: FitSettings, pro
     of them too. So it is measured on members that each never saw some of the ids.
     """
     ids, term = task.positions[:, index], task.encoder.terms[index]
-    unseen = torch.from_numpy(partitions(ids.numpy(), ID_MEMBERS, settings.seed))
+    halves = [partitions(ids.numpy(), ID_MEMBERS // 2, settings.seed + half) for half in range(2)]
+    unseen = torch.from_numpy(np.concatenate(halves))
     own = task.for_members(torch.arange(ID_MEMBERS) % len(task.held_out))
     judging = own.held_out & ~unseen
     own = replace(
@@ -114,8 +116,8 @@ def _new_id_error(task: Task, index: int, plan: Plan, settings: FitSettings, pro
     known, new = (tables.modes(own.place(rows)).mean() for own in (task, strangers))
     is_new, link = unseen[trained.members][:, rows], task.likelihood.family.link_function
 
-    def linked(means: Tensor, mask: Tensor) -> Tensor:
-        return torch.from_numpy(link.of(((means * mask).sum(dim=0) / mask.sum(dim=0)).numpy()))
-
-    gaps = (linked(new, is_new) - linked(known, ~is_new)) / task.likelihood.scale
-    return float(gaps.square().nanmean().nan_to_num())
+    known, new = (torch.from_numpy(link.of(means.numpy())) / task.likelihood.scale for means in (known, new))
+    gaps = (new - (known * ~is_new).sum(dim=0) / (~is_new).sum(dim=0)) * is_new
+    # The product of two members' gaps leaves out their own noise, which a pool averages away too.
+    products = (gaps.sum(dim=0).square() - gaps.square().sum(dim=0))[is_new.sum(dim=0) == 2] / 2
+    return float(products.nanmean().nan_to_num().clamp(min=0))

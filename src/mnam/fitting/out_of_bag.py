@@ -18,10 +18,11 @@ NODES = 16
 
 @dataclass(frozen=True)
 class OutOfBag:
-    """Each row's own small pool, as one member with k modes from each. `weights` (rows,) sum to 1."""
+    """Each row's own small pool, as one member with k modes from each. `weights` sum to 1."""
 
     modes: Mixture
     k: int
+    rows: Tensor
     target: Tensor
     weights: Tensor
 
@@ -50,7 +51,7 @@ def out_of_bag(tables: Tables, task: Task, members: Tensor) -> OutOfBag:
         own = tables.modes(task.place(rows[block])).mapped(partial(torch.gather, dim=0, index=index))
         own = replace(own, log_weights=own.log_weights + log_share[:, None, block])
         blocks.append(own.mapped(lambda x: x.flatten(0, 1)[None]))
-    return OutOfBag(Mixture.joined(blocks), tables.k, task.target[rows], weights)
+    return OutOfBag(Mixture.joined(blocks), tables.k, rows, task.target[rows], weights)
 
 
 def with_measured_spread(tables: Tables, task: Task, members: Tensor) -> Tables:

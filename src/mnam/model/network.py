@@ -90,10 +90,10 @@ class AdditiveNetwork(nn.Module):
         rarity: int,
     ) -> None:
         super().__init__()
-        (members, k), terms, names = centres.shape, len(encoder.terms), likelihood.family.parameters
+        (members, k), terms, family = centres.shape, len(encoder.terms), likelihood.family
         self.likelihood, self.exact = likelihood, settings.shape.exact
         self.gate = build_gate(settings.gate_in_use, members, k)
-        self.sizes = [*[k] * len(names), int(self.gate.latent)]  # type: ignore[arg-type]
+        self.sizes = [*[k] * (1 + family.has_variance_curves), int(self.gate.latent)]  # type: ignore[arg-type]
         self.blocks = _blocks(encoder, settings, smoothness, self.sizes, rarity)
         self.table_rows = int(encoder.offsets[-1])
         # The terms' random starts and steps add up, so that many terms must each take smaller ones.
@@ -102,7 +102,7 @@ class AdditiveNetwork(nn.Module):
         self.means = MeanColumns(centres, 1.0 if as_in_paper else gain * MEAN_GAIN)
         self.variances = nn.ModuleList(
             VarianceColumns(centres.shape, terms, likelihood.floor, as_in_paper, settings.model.is_mean_only)
-            for _ in names[1:]
+            for _ in range(family.has_variance_curves)
         )
         self.latent_bias = nn.Parameter(torch.zeros(members, self.sizes[-1]))
         self.register_buffer("log_prior", torch.zeros(members, k))
@@ -130,6 +130,7 @@ class AdditiveNetwork(nn.Module):
         means, *variances = (own(part) for own, part in zip(columns, parts, strict=True))
         if self.level is not None:
             means = torch.addcmul(means, pad(self.level[rows], (2, 0)), self.means.gains.sign())
+        variances += [torch.zeros_like(means)] * (len(self.likelihood.family.parameters) - len(columns))
         values = torch.cat([means, *variances, self.latent_gain * latent], dim=1)
         values = transposed(values.flatten(0, 1)).unflatten(1, values.shape[:2])
         where = rows.new_ones(self.table_rows)

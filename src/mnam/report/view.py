@@ -105,7 +105,7 @@ class View:
 
     @property
     def has_variance(self) -> bool:
-        return "variance" in self.model.target.family.parameters
+        return self.model.target.family.has_variance_curves
 
     @property
     def spread_shift(self) -> float | None:

@@ -88,7 +88,7 @@ const FAMILIES = {
     cdf: (location, variance) => (y) => (y > 0 ? normalCdf((Math.log(y) - location + variance / 2) / Math.sqrt(variance)) : 0),
     spread: (variance) => `spread ×÷\u00a0${Math.exp(Math.sqrt(variance)).toFixed(2)}`,
   },
-  poisson: { cdf: (location) => countCdf(location, 0), spread: () => "spread by chance alone" },
+  poisson: { cdf: countCdf, spread: () => "spread by chance alone" },
   negative_binomial: {
     cdf: countCdf,
     spread: (variance) => `spread by chance, and ± ${format(100 * Math.sqrt(variance), 2)}%`,
