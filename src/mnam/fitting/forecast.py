@@ -54,7 +54,7 @@ def backtested(times: np.ndarray, values: np.ndarray, noise: float) -> Forecast:
     """The rules that would have forecast the series well from its own past, and how their errors grew.
 
     A rule is a recent average and a share of the slope, which is the median one, so that a jump is no trend.
-    Each counts by its likelihood, as if the series were 1 / `CHOOSING_HORIZON` independent forecasts.
+    Each counts by its likelihood: of every next step, and of 1 / `CHOOSING_HORIZON` longer forecasts.
     `noise` is the variance of one value about the level, which is no error of the forecast.
     """
     count = len(times)
@@ -71,7 +71,10 @@ def backtested(times: np.ndarray, values: np.ndarray, noise: float) -> Forecast:
         rules.append((recent[-1], share * slopes[-1, 0], detrended - recent[:, None]))
     levels, rises, errors = map(np.array, zip(*rules, strict=True))
     is_near = (ages == -1) | ((ages < 0) & (horizons <= CHOOSING_HORIZON))
-    odds = softmax(-np.log((errors[:, is_near] ** 2).mean(axis=1) + 1e-24) / CHOOSING_HORIZON / 2)
+    tests = ((ages == -1, len(origins) - 1), (is_near, 1 / CHOOSING_HORIZON))
+    odds = softmax(
+        sum(-count / 2 * np.log((errors[:, own] ** 2).mean(axis=1) + 1e-24) for own, count in tests)
+    )
     level, slope, squares = odds @ levels, odds @ rises, np.tensordot(odds, errors, 1) ** 2
     is_tested = is_near | ((ages < 0) & (horizons <= TESTED_HORIZON))
     # Far errors are larger and fewer, and would otherwise decide the variance close by too.

@@ -7,7 +7,8 @@ from scipy.stats import hypergeom
 from mnam.columns.dataset import Dataset
 from mnam.io.names import counted
 
-WILD_GAP = 10
+WILD_GAP, SURE_GAP = 10, 500
+"""Not one in 10,000 Pareto(1.5) tails has the second, however few rows there are to show the tail."""
 TAIL_CHANCE = 4e-4
 """How often a power-law tail may lose its real maximum."""
 FEATURE_CHANCE = 0.01
@@ -45,7 +46,8 @@ def far_rows(target: np.ndarray) -> np.ndarray:
     for count in np.flatnonzero(gaps[:most] > np.log(WILD_GAP))[::-1] + 1:
         tail = gaps[count : count + inner]
         usual = tail @ np.arange(count + 1, count + 1 + len(tail))
-        if (1 + count * gaps[count - 1] / max(usual, 1e-12)) ** -len(tail) < TAIL_CHANCE / count**2:
+        chance = (1 + count * gaps[count - 1] / max(usual, 1e-12)) ** -len(tail)
+        if chance < TAIL_CHANCE / count**2 or gaps[count - 1] > np.log(SURE_GAP):
             return np.sort(furthest[:count])
     return furthest[:0]
 
@@ -69,7 +71,8 @@ def _neighbourhoods(column: pd.Series, rows: np.ndarray) -> list[tuple[np.ndarra
         codes = column.cat.codes.to_numpy() + 1
         counts = np.bincount(codes)
         return [
-            (codes == own, np.count_nonzero(counts[counts <= counts[own]])) for own in np.unique(codes[rows])
+            (codes == own, int(np.count_nonzero(counts[counts <= counts[own]])))
+            for own in np.unique(codes[rows])
         ]
     cuts = column.iloc[rows].dropna().unique()[:20]
     ends = [(side.to_numpy(), 2 * len(cuts)) for cut in cuts for side in (column >= cut, column <= cut)]
