@@ -2,8 +2,6 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import torch
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state, column_or_1d
@@ -129,8 +126,7 @@ class MNAMRegressor(RegressorMixin, BaseEstimator):
             time_name=time_name,
             exposure_name=next((name for name, how in features.taken.items() if how == "exposure"), None),
         )
-        with _single_precision():
-            model = fit(with_ids(data, features.repeated_id), settings).model
+        model = fit(with_ids(data, features.repeated_id), settings).model
         for note in model.notes:
             warnings.warn(note, stacklevel=2)
         model = model.reading_as(features.schema, tuple(map(str, frame.columns)), data_settings)
@@ -271,17 +267,6 @@ def load(path: str | Path, family: Any = None) -> MNAMRegressor:
     if model.inputs != tuple(map(str, range(len(model.inputs)))):
         estimator.feature_names_in_ = np.array(model.inputs, dtype=object)
     return estimator._adopt(model)
-
-
-@contextmanager
-def _single_precision() -> Iterator[None]:
-    """Training is in float32, whatever default the user's own torch code has chosen."""
-    users = torch.get_default_dtype()
-    torch.set_default_dtype(torch.float32)
-    try:
-        yield
-    finally:
-        torch.set_default_dtype(users)
 
 
 def _family_node(family: Any) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from mnam.columns.dataset import Dataset
 from mnam.columns.schema import Schema
 from mnam.errors import InputError
 from mnam.estimators import MNAMRegressor
+from mnam.families.isolation import isolated
 from mnam.io.names import listing
 from mnam.report import curve_figures, figures
 from mnam.report.evidence import Evidence, given_evidence
@@ -22,6 +23,7 @@ from mnam.report.view import View, view_of
 Subgroup = Mapping[str, Any]
 
 
+@isolated
 def curves(
     model: MNAMRegressor,
     terms: str | Sequence[str] | None = None,
@@ -44,6 +46,7 @@ def curves(
     return curve_figures.curves_figure(view, chosen, part, spread, level)
 
 
+@isolated
 def activation(model: MNAMRegressor, term: str, where: Subgroup | Sequence[Subgroup] | None = None) -> Figure:
     """Which modes a subgroup lights up along one term. A list of subgroups gives a panel for each.
 
@@ -54,21 +57,25 @@ def activation(model: MNAMRegressor, term: str, where: Subgroup | Sequence[Subgr
     return curve_figures.activation_figure(view, _index(view, term), [_subgroup(view, x) for x in subgroups])
 
 
+@isolated
 def importances(model: MNAMRegressor) -> Figure:
     """How far each term moves the mean, with the spread over members, and how far it moves the gate."""
     return figures.importances_figure(View(model._model()))
 
 
+@isolated
 def modes(model: MNAMRegressor) -> Figure:
     """Each mode's share, what selects it, and its mean and spread."""
     return figures.modes_figure(View(model._model()))
 
 
+@isolated
 def concurvity(model: MNAMRegressor) -> Figure:
     """The correlation of the features beside that of their contributions."""
     return figures.concurvity_figure(View(model._model()))
 
 
+@isolated
 def calibration(model: MNAMRegressor, X: Any, y: ArrayLike) -> Figure:
     """Promised against actual coverage, and actual against predicted by decile. Give it held-out rows."""
     found = given_evidence(model._model(), _dataset(model, X, y)).calibration
@@ -76,6 +83,7 @@ def calibration(model: MNAMRegressor, X: Any, y: ArrayLike) -> Figure:
     return figures.calibration_figure(found, model._model().target.name)
 
 
+@isolated
 def explanation(model: MNAMRegressor, X: Any = None, row: int = 0) -> Figure:
     """The row of X at this position taken apart, with its own exposure, or a made-up typical row."""
     view = View(model._model())
@@ -88,6 +96,7 @@ def explanation(model: MNAMRegressor, X: Any = None, row: int = 0) -> Figure:
     return row_figure(view, encoder.encode(own)[0], encoder.exposures(own))
 
 
+@isolated
 def report(model: MNAMRegressor, X: Any = None, y: ArrayLike | None = None) -> Report:
     """The interactive page. It shows in a notebook, and has `html` and `save(path)`.
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from mnam.families.isolation import isolated
 from mnam.families.mixture import Mixture
 from mnam.fitted.model import Fitted, predicting
 from mnam.model.lookup import lookup
@@ -52,6 +53,7 @@ def mixture_of(model: Fitted, sums: np.ndarray, exposure: np.ndarray | None = No
     )
 
 
+@isolated
 def curves(model: Fitted) -> pd.DataFrame:
     """One line per table row and mode. This is the whole model; docs/formats.md describes the columns."""
     values, findings = values_in_units(model), model.readable()[1]
@@ -103,6 +105,7 @@ def _describe_rows(term: Term) -> pd.DataFrame:
     )
 
 
+@isolated
 def importances(model: Fitted) -> pd.DataFrame:
     """One line per term, the most important first. All are on the link's scale.
 
@@ -134,6 +137,7 @@ def gate_effects(model: Fitted, values: np.ndarray, index: int) -> np.ndarray:
     return np.average(np.abs(logits - np.average(logits, 0, counts)), 0, counts)
 
 
+@isolated
 def explain(model: Fitted, features: pd.DataFrame) -> pd.DataFrame:
     """Each term's part of each mode's mean, variance and logit, for each typed row. The parts add up.
 

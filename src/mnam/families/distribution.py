@@ -12,6 +12,7 @@ from torch import Tensor
 from mnam.errors import InputError
 from mnam.families.crps import NODES
 from mnam.families.gaussian import Gaussian
+from mnam.families.isolation import isolated
 from mnam.families.mixture import Mixture
 from mnam.families.support import Support
 
@@ -30,6 +31,7 @@ class Distribution:
     mixture: Mixture
 
     @classmethod
+    @isolated
     def of_gaussians(
         cls, weights: ArrayLike, means: ArrayLike, stds: ArrayLike, support: Support | None = None
     ) -> "Distribution":
@@ -39,6 +41,7 @@ class Distribution:
         return cls(Mixture(Gaussian(), (centres, spreads**2), odds.log(), support or Support()))
 
     @classmethod
+    @isolated
     def joined(cls, blocks: list["Distribution"]) -> "Distribution":
         return cls(Mixture.joined([block.mixture for block in blocks]))
 
@@ -49,24 +52,30 @@ class Distribution:
         return f"Distribution({self.mixture.family.name}, rows={len(self)}, components={self._components})"
 
     @cached_property
+    @isolated
     def weights(self) -> np.ndarray:
         return self.mixture.weights[0].numpy().T
 
     @cached_property
+    @isolated
     def means(self) -> np.ndarray:
         return self.mixture.means[0].numpy().T
 
     @cached_property
+    @isolated
     def stds(self) -> np.ndarray:
         return self.mixture.variances[0].sqrt().numpy().T
 
+    @isolated
     def mean(self) -> np.ndarray:
         support = self.mixture.support
         return np.einsum("rc,rc->r", self.weights, self.means).clip(support.low, support.high)
 
+    @isolated
     def std(self) -> np.ndarray:
         return self.mixture.variance()[0].sqrt().numpy()
 
+    @isolated
     def log_prob(self, y: ArrayLike) -> np.ndarray:
         """At one value, or one per row: of its probability if it has one, and else of the density."""
 
@@ -75,20 +84,24 @@ class Distribution:
 
         return self._per_row(log_prob, y)
 
+    @isolated
     def cdf(self, y: ArrayLike) -> np.ndarray:
         """P(Y <= y), for one value or one per row."""
         high = self.mixture.support.high
         return self._per_row(lambda modes, y: modes.cdf(y)[0].masked_fill(y >= high, 1), y).clip(0, 1)
 
+    @isolated
     def cdf_below(self, y: ArrayLike) -> np.ndarray:
         """P(Y < y). It is less than `cdf` only at a value that has a probability of its own."""
         return self.cdf(np.nextafter(np.asarray(y, dtype=float), -np.inf))
 
+    @isolated
     def crps(self, y: ArrayLike) -> np.ndarray:
         """The continuous ranked probability score. docs/metrics.md gives its accuracy."""
         nodes = NODES // 4 if self._components > MANY_COMPONENTS else NODES
         return self._per_row(lambda modes, y: modes.crps(y, nodes)[0], y)
 
+    @isolated
     def quantile(self, q: ArrayLike) -> np.ndarray:
         """The least value whose CDF reaches the level: (rows,) for one, or (rows, levels) for a list."""
         levels = np.asarray(q, dtype=float)
@@ -97,10 +110,12 @@ class Distribution:
         columns = [self._per_row(partial(_quantile, level), 0.0) for level in levels.ravel().tolist()]
         return np.stack(columns, axis=1).reshape(len(self), *levels.shape)
 
+    @isolated
     def sample(self, n: int = 1, random_state: int | np.random.Generator | None = None) -> np.ndarray:
         """`n` draws for each row: (rows, n)."""
         return self.mixture.sample(n, np.random.default_rng(random_state)).numpy()
 
+    @isolated
     def posterior(self, y: ArrayLike) -> np.ndarray:
         """The probability of each component once the target is known: (rows, components)."""
         return self._per_row(lambda modes, y: modes.posterior(y)[0].T, y)

@@ -12,6 +12,7 @@ from mnam.columns.schema import Schema
 from mnam.config.settings import DataSettings, FitSettings
 from mnam.errors import InputError
 from mnam.families.distribution import Distribution
+from mnam.families.isolation import isolated_steps
 from mnam.families.target import Target
 from mnam.model.tables import Tables
 from mnam.terms.encoder import Encoder
@@ -113,6 +114,7 @@ class Fitted:
                 own = None if exposure is None else torch.from_numpy(exposure[first : first + size])
                 yield Placement.of(positions[first : first + size], self.encoder, own)
 
+    @isolated_steps
     def blocks(self, features: pd.DataFrame, predictor: str | None = None) -> Iterator[Distribution]:
         """The predictive distribution, a block of rows at a time, so that memory stays bounded."""
         tables = predicting(self.settings, self.predictors[predictor or self.predictor])

@@ -11,6 +11,7 @@ import torch
 from mnam.columns.dataset import Dataset
 from mnam.config.settings import FitSettings
 from mnam.families.catalogue import candidates
+from mnam.families.isolation import isolated
 from mnam.fitted.model import Fitted, predicting
 from mnam.fitting.balance import balanced
 from mnam.fitting.calibration import widened, widening
@@ -50,6 +51,7 @@ class Fit:
     seconds: float
 
 
+@isolated
 def fit(data: Dataset, settings: FitSettings, progress: Progress = silent) -> Fit:
     started = time.perf_counter()
     candidates(data, settings)

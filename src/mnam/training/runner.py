@@ -1,6 +1,7 @@
 """Running the module under Lightning, leaving no files, log lines or changed global state."""
 
 import logging
+import os
 import signal
 import threading
 import warnings
@@ -17,6 +18,7 @@ from torch import Tensor
 
 from mnam.config.settings import FitSettings
 from mnam.errors import InputError
+from mnam.families.isolation import isolation
 from mnam.model.tables import Tables
 from mnam.training.forking import processes, side_by_side
 from mnam.training.module import EnsembleModule
@@ -27,6 +29,9 @@ STRETCH = 16
 FEWEST_FORKED_STEPS = 100
 _ONE_AT_A_TIME = threading.Lock()
 """Training seeds torch's global generator, so fits in threads take turns, and repeat exactly."""
+if hasattr(os, "register_at_fork"):
+    # The thread that held it at a fork does not exist in the child.
+    os.register_at_fork(after_in_child=lambda: globals().update(_ONE_AT_A_TIME=threading.Lock()))
 
 
 class Diverged(InputError):
@@ -67,7 +72,7 @@ def train(task: Task, plan: Plan, settings: FitSettings, progress: Progress = si
         _ONE_AT_A_TIME,
         torch.random.fork_rng(devices=[0] if on_gpu else []),
         _quiet_lightning(),
-        torch.enable_grad(),
+        isolation(),
     ):
         # Once glibc has freed a block this large it keeps memory between steps, which saves page faults.
         torch.empty(30 * 2**20, dtype=torch.uint8)
