@@ -122,7 +122,7 @@ def test_groups_are_claimed_only_for_modes_that_stand_apart(house_model, overlap
 def test_modes_with_one_selector_are_told_apart(house_model):
     model = house_model.fitted_
     terms = (
-        Term("smoker", (Levels("smoker", levels=("no", "yes")),)),
+        Term("smoker", (Levels("smoker", levels=("no", "yes")),), (900, 100, 0, 0)),
         Term("bmi", (Knots("bmi", knots=(30, 40)),)),
     )
     smoker, bmi = [[900, 0, 0], [0, 50, 50], [0, 0, 0], [0, 0, 0]], [[450, 50, 0], [450, 0, 50], [0, 0, 0]]

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from mnam.explain.curves import mixture_of, values_in_units
+from mnam.explain.privacy import is_named
+from mnam.families.isolation import isolated
 from mnam.fitted.model import Fitted
 from mnam.terms.encoder import Encoder
 from mnam.terms.term import Term
@@ -31,6 +33,7 @@ def groups(model: Fitted) -> np.ndarray:
     return np.unique(linked.argmax(axis=1), return_inverse=True)[1]
 
 
+@isolated
 def modes(model: Fitted) -> pd.DataFrame:
     """One line per mode.
 
@@ -100,10 +103,11 @@ def conditions(encoder: Encoder, own: np.ndarray, total: np.ndarray) -> pd.DataF
 
 
 def _best_condition(term: Term, own: np.ndarray, total: np.ndarray) -> tuple[str, float, float, float]:
-    """The best of: a number below or above a knot, the few levels where the rows are commonest, a gap."""
+    """The best of: a number below or above a knot, a few levels that may be named, a gap."""
     n, share = term.axis.missing_row, own.sum() / total.sum()
     if term.axis.kind == "category":
-        order = np.argsort(-(own[:n] - share * total[:n]))[:4]
+        named = np.flatnonzero(is_named(term))
+        order = named[np.argsort(-(own[named] - share * total[named]))[:4]]
         sums = np.stack([own[order].cumsum(), total[order].cumsum()])
     else:
         below = np.stack([own[:n].cumsum(), total[:n].cumsum()])

@@ -2,7 +2,7 @@
 
 import html
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from mnam.evaluation import rivals
 from mnam.explain.modes import SEPARATE, number_label
+from mnam.explain.privacy import FEWEST_NAMED, discreet
 from mnam.io.names import counted
 from mnam.report import evidence as known
 from mnam.report.payload import payload
@@ -31,6 +32,10 @@ class Report:
 
 def render(view: View | None, evidence: known.Evidence) -> Report:
     """Without a view, as for a baseline, the page has only scores and the account of the table."""
+    notes = discreet(
+        evidence.notes, view.model if view else None, evidence.run.table if evidence.run else None
+    )
+    evidence = replace(evidence, notes=tuple(notes))
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -54,6 +59,7 @@ def render(view: View | None, evidence: known.Evidence) -> Report:
         story=view and story(view, evidence.data),
         payload=payload(view, evidence),
         separate=SEPARATE,
+        fewest=FEWEST_NAMED,
         version=version("mnam"),
     )
     return Report(page)

@@ -11,6 +11,7 @@ from mnam.columns.dataset import Dataset, at_most
 from mnam.explain.concurvity import correlation_tables, entangled_pairs
 from mnam.explain.curves import importances, mixture_of, point_masses, values_in_units
 from mnam.explain.modes import number_label
+from mnam.explain.privacy import RARE, is_named
 from mnam.families.distribution import Distribution
 from mnam.fitted.model import Fitted
 from mnam.fitting.findings import Sample, measure
@@ -25,8 +26,6 @@ from mnam.terms.term import Term
 COLOURS = ("#2a6fbb", "#e07b1a", "#1f9470", "#c8435f", "#7d5bbe", "#9a6b3f", "#1ba3c4", "#8a9416")
 MOST_KNOTS = 256
 MOST_LEVELS = 12
-RARE_LEVEL = 3
-"""A level with fewer rows than this says little, and may be somebody's name."""
 MOST_CELLS = 600_000
 BINS = 32
 TAIL = 0.005
@@ -207,9 +206,8 @@ class View:
         )
         if term.axis.kind == "category":
             x, joined = np.arange(len(positions)), 0
-            labels = [
-                term.axis.levels[i] if term.counts[i] >= RARE_LEVEL else "(a rare level)" for i in positions
-            ]
+            named = is_named(term)
+            labels = [term.axis.levels[i] if named[i] else RARE for i in positions]
         else:
             x, joined, labels = _between(np.array(term.axis.knots), positions), len(positions), []
         bars, nearby = _bars(x, support, joined), _nearby(support, joined)
@@ -293,9 +291,10 @@ def _typical(term: Term) -> float:
 def _levels(term: Term, support: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, str]:
     """The levels that move most rows furthest, in their own order, their support, and a word on the rest."""
     counts = np.array(term.counts[: term.axis.missing_row])
-    shown = np.clip((counts >= RARE_LEVEL).sum(), 1, MOST_LEVELS)
+    named = is_named(term)
+    shown = np.clip(named.sum(), 1, MOST_LEVELS)
     moved = (np.abs(values[..., 0]) * support).sum(axis=1)[: len(counts)]
-    positions = np.sort(np.lexsort((-counts, -moved, counts < RARE_LEVEL))[:shown])
+    positions = np.sort(np.lexsort((-counts, -moved, ~named))[:shown])
     note = f"{shown} of {len(counts):,} levels" if shown < len(counts) else ""
     return positions, support[positions], note
 
