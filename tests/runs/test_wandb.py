@@ -4,10 +4,13 @@ import socket
 import struct
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 import wandb
 from wandb.proto.wandb_internal_pb2 import Record
 
+from mnam import load
 from mnam.cli.main import main
 from mnam.runs import wandb_runs
 
@@ -60,6 +63,7 @@ def offline_runs():
             | {"config": entries(run.config.update), "bytes": path.read_bytes()}
             | {"history": [entries(record.history.item) for record in found if record.HasField("history")]}
             | {"summary": entries(item for record in found for item in record.summary.update)}
+            | {"paths": {e.path: e.local_path for artifact in results for e in artifact.manifest.contents}}
             | {"files": {entry.path for artifact in results for entry in artifact.manifest.contents}}
         )
     return sorted(runs, key=lambda run: run["name"])
@@ -100,6 +104,32 @@ def test_a_search_logs_its_trials_and_its_winner():
     assert [run["name"] for run in runs] == ["best", "trials/0", "trials/1"]
     assert len({run["group"] for run in runs}) == 1 and len({run["id"] for run in runs}) == 3
     assert {"out_of_bag/mae", "out_of_bag/concurvity"} <= set(runs[1]["summary"])
+    mae = json.loads(Path("out/best/metrics.json").read_text())["glassbox"]["mae"]
+    assert runs[0]["summary"]["score/mae"] == mae["folds"][0] != mae["mean"]
+
+
+def test_no_rare_label_is_uploaded(monkeypatch):
+    monkeypatch.setenv("WANDB_MODE", "offline")
+    rng = np.random.default_rng(0)
+    town = ["Secret1", "Secret2", "Secret2", "Secret's", *["Ayr", "Bath"] * 47, "secret1", "AYR"]
+    size = ["Secret cell", *map(str, rng.normal(size=99).round(2))]
+    ward = [*["Secret ward"] * 4, *["East", "West"] * 48]
+    y = ["Secret target" if row == 50 else rng.normal() + 9 * (row < 4) for row in range(100)]
+    pd.DataFrame({"town": town, "size": size, "ward": ward, "y": y}).to_csv("t.csv", index=False)
+    table = ["data.path=t.csv", "data.target=y", "by=ward", "members=2", "steps=20", "k=2", "folds=2"]
+    assert main(["fit", *table, "logger=wandb", "out=out", "+model.options.password=Secret word"]) == 0
+    (run,) = offline_runs()
+    assert {"model.safetensors", "by.csv", "curves.csv", "report.html", "run.json"} <= run["files"]
+    sent = [
+        *Path("out/wandb").rglob("*"),
+        *Path("WANDB_DATA_DIR").rglob("*"),
+        *map(Path, run["paths"].values()),
+    ]
+    assert not [path for path in sent if path.is_file() and b"Secret" in path.read_bytes()]
+    assert "Secret1" in Path("out/curves.csv").read_text()
+    assert set(pd.read_csv(run["paths"]["by.csv"])["level"]) == {"East", "West"}
+    common = pd.DataFrame({"town": ["Ayr", "Bath"], "size": 0.5, "ward": "East"})
+    assert (load(run["paths"]["model.safetensors"]).predict(common) == load("out").predict(common)).all()
 
 
 @pytest.mark.parametrize(
@@ -111,7 +141,7 @@ def test_a_search_logs_its_trials_and_its_winner():
     ],
 )
 def test_rows_go_only_when_asked(given, sent, monkeypatch):
-    monkeypatch.setattr("mnam.cli.stages.write_pages", lambda _, out: (out / "report.html").write_text("x"))
+    monkeypatch.setattr("mnam.cli.stages.write_pages", lambda _, run: run.output("report.html").touch())
     secret = "+model.options.password=hunter2"
     assert main([*TINY, "model=nam", "logger=wandb", "report=true", secret, *given]) == 0
     (run,) = offline_runs()

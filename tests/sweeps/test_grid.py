@@ -111,7 +111,7 @@ def test_a_failed_job_is_recorded_and_the_rest_go_on(capsys):
 def test_a_launcher_outlives_a_dead_worker(launcher, monkeypatch, capsys):
     Path("deadly.py").write_text(DEADLY)
     monkeypatch.syspath_prepend(Path.cwd())
-    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()), prepend=os.pathsep)
     data = [
         "+data._target_=deadly.load",
         "data.target=y",

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -171,11 +172,12 @@ def test_a_bad_search_is_refused_with_nothing_written(bad, capsys):
 def test_passwords_reach_no_file_and_no_message(monkeypatch, capsys):
     Path("private.py").write_text(
         "import pandas as pd\n"
-        "def load(url, password):\n"
+        "def load(url, password, login, pwd):\n"
+        "    assert login['token'] == pwd == password\n"
         "    assert password == 'hunter2' and 'hunter' + '2' in url\n"
         "    return pd.DataFrame({'x': [n % 7 for n in range(60)], 'y': [n % 11 for n in range(60)]})\n"
     )
-    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()))
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()), prepend=os.pathsep)
     monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.setenv("WORD", "hunter2")
     connect = optuna.storages.RDBStorage.__init__
@@ -184,7 +186,7 @@ def test_passwords_reach_no_file_and_no_message(monkeypatch, capsys):
     )
     url = "hydra.sweeper.storage=postgresql://me:hunter2@localhost/db"
     data = ["+data._target_=private.load", "data.target=y", "+data.password=${oc.env:WORD}"]
-    data.append("+data.url=db://me:${oc.env:WORD}@localhost")
+    data += ["+data.url=db://me:${oc.env:WORD}@localhost", "+data.login={token:hunter2}", "+data.pwd=hunter2"]
     assert main(arguments(1, url, *data, "model=linear", "hydra/launcher=submitit_local")) == 0
     files = [path for path in Path("found").rglob("*") if path.is_file()]
     assert any(path.suffix == ".pkl" for path in files)
@@ -193,6 +195,16 @@ def test_passwords_reach_no_file_and_no_message(monkeypatch, capsys):
     monkeypatch.setattr(optuna.storages.RDBStorage, "__init__", connect)
     assert main(arguments(1, url.replace("postgresql", "nosuchdb"), out="other")) == 2
     assert "hunter2" not in "".join(capsys.readouterr()) and not Path("other").exists()
+
+
+def test_a_password_that_an_error_quotes_bare_is_hidden(monkeypatch, capsys):
+    def refused(*_):
+        raise RuntimeError("s3cret-word was refused")
+
+    monkeypatch.setattr("mnam.sweeps.trial._train", refused)
+    assert main(arguments(1, "model=linear", "+model.options.password=s3cret-word")) == 2
+    assert "*** was refused" in capsys.readouterr().err
+    assert not [p for p in Path("found").rglob("*") if p.is_file() and b"s3cret-word" in p.read_bytes()]
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def run(settings: RunSettings) -> None:
         results = Results("evaluate", settings, table, folds, done, model)
         if folder.is_winner:
             _label_seen_folds(results.metrics, folds)
-        write_csv(results.predictions(), folder.path / "predictions.csv")
+        write_csv(results.predictions(), folder.output("predictions.csv"))
         publish(folder, results)
     seconds = results.metrics["fit_seconds"]
     say(f"Mean ± deviation over {len(folds)} folds, fitted in {seconds:.1f} s. Results are in {folder.path}")

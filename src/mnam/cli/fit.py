@@ -29,7 +29,7 @@ def run(settings: RunSettings) -> None:
                 say("The saved model is damaged, and is fitted again.")
             with progress_bar("All rows") as progress:
                 result = fit(table.dataset, settings, progress)
-            save_model(result.model.of_table(table, settings.data), folder.path)
+            save_model(result.model.of_table(table, settings.data), folder.output(FILE_NAME))
             say(f"Fitted all rows in {result.seconds:.1f} s.")
             model = load_model(folder.path, settings.family.plugin)
         say(f"The family is {model.target.described()}.")

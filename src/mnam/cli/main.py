@@ -7,7 +7,7 @@ from importlib import import_module
 from importlib.metadata import version
 
 from mnam.cli.help import OVERVIEW, VERBS
-from mnam.config.passwords import without_passwords
+from mnam.config.passwords import safe_message
 from mnam.errors import InputError, suggest
 
 
@@ -20,7 +20,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         _dispatch(verb, rest)
     except (InputError, OSError) as error:
-        print(without_passwords(f"mnam: {error}"), file=sys.stderr)
+        print(safe_message(f"mnam: {error}"), file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("mnam: interrupted. The same command with the same out continues.", file=sys.stderr)

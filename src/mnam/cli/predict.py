@@ -48,10 +48,10 @@ def run(settings: RunSettings) -> None:
     features, target = features.iloc[rows], None if target is None else target[rows]
     with claim("predict", settings, identity) as folder:
         results = _predictions(model, features, target, settings).set_axis(rows)
-        write_csv(in_input_order(results, len(frame), ids), folder.path / "predictions.csv")
+        write_csv(in_input_order(results, len(frame), ids), folder.output("predictions.csv"))
         if settings.explain:
             parts = explain(model, features)
-            write_csv(parts.assign(row=rows[parts["row"]]), folder.path / "explanations.csv")
+            write_csv(parts.assign(row=rows[parts["row"]]), folder.output("explanations.csv"))
     if flagged := int((results["flags"] != "").sum()):
         say(f"Flagged {counted(flagged, 'row')} with values that are new to the model: see 'flags'.")
         say("Their intervals do not allow for that, and may be far too narrow.")

@@ -26,7 +26,8 @@ def fold_in(
     run: Run, index: int, table: Prepared, split: tuple[np.ndarray, np.ndarray], settings: RunSettings
 ) -> Fold:
     """Read the fold back if it was finished, and otherwise run it. Its facts are written last."""
-    folder = Run(run.path / "folds" / str(index))
+    inside = f"folds/{index}"
+    folder = Run(run.path / inside)
     model = saved_model(folder.path, settings.family.plugin)
     if folder.has("fold.json") and (model or not folder.has(FILE_NAME)):
         frames = {name: pd.read_parquet(folder.path / f"{name}.parquet") for name in _FRAMES}
@@ -40,12 +41,11 @@ def fold_in(
     family = fold.model.target.described() if fold.model else fold.facts["chosen"]["family"]
     if index != featured_fold(table.dataset, settings.folds):
         fold = replace(fold, model=None)
-    folder.path.mkdir(parents=True, exist_ok=True)
     for name in _FRAMES:
-        getattr(fold, name).to_parquet(folder.path / f"{name}.parquet")
+        getattr(fold, name).to_parquet(run.output(f"{inside}/{name}.parquet"))
     if fold.model and can_save(settings, fold.model.predictor):
-        save_model(fold.model, folder.path)
-    folder.write("fold.json", fold.facts)
+        save_model(fold.model, run.output(f"{inside}/{FILE_NAME}"))
+    run.write_output(f"{inside}/fold.json", fold.facts)
     crps = list(fold.facts["metrics"].values())[-1]["crps"]
     seconds = fold.facts["fit_seconds"]
     say(f"Fold {index}: CRPS {number(crps, 4)}, fitted in {seconds:.1f} s. The family is {family}.")
@@ -56,12 +56,12 @@ def publish(run: Run, results: Results) -> None:
     """Write and print all that follows from the folds."""
     say("")
     if results.folds:
-        run.write("metrics.json", results.metrics)
+        run.write_output("metrics.json", results.metrics)
         show_metrics(results.metrics)
         if len(history := results.history()):
-            write_csv(history, run.path / "history.csv")
+            write_csv(history, run.output("history.csv"))
         if results.table.by is not None:
-            write_csv(levels := breakdown(results), run.path / "by.csv")
+            write_csv(levels := breakdown(results), run.output("by.csv"))
             say(f"Held-out results by '{results.table.by.name}'. These are associations, not causes.")
             say("The bias is predicted minus actual.\n")
             show_table(
@@ -69,7 +69,7 @@ def publish(run: Run, results: Results) -> None:
                 ([number(x, 3) if isinstance(x, float) else x for x in line] for line in levels.values),
             )
     if results.model and results.model.findings:
-        write_csv(curves(results.model), run.path / "curves.csv")
-    write_pages(results, run.path)
+        write_csv(curves(results.model), run.output("curves.csv"))
+    write_pages(results, run)
     if results.settings.logger.name == "wandb":
         log_results(run, results)

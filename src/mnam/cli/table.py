@@ -1,5 +1,6 @@
 """`mnam table`: folders of runs as one table."""
 
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,15 @@ if TYPE_CHECKING:
     from mnam.runs.comparison_formats import Comparison
 
 FORMATS = {".md": "markdown", ".tex": "latex", ".csv": "csv"}
+_TABLE = re.compile(
+    r'data,run,predictor,seeds,n,seen_by_search,state(,\w+)+\n(".*\n)+'
+    r"|\| data \| run \| predictor \| n \|.*\n(\|.*\n)+\nMean ± .*\n"
+    r"(\n(Bold is |† Optimistic|p: two-sided|.+: (failed|unfinished|missing|no scores)).*\n)*"
+    r"|\\begin\{tabular\}\{l+\}\n\\toprule\ndata & run & predictor & n .*\n\\midrule\n(.*\\\\\n)+"
+    r"\\bottomrule\n\\end\{tabular\}\n(% .*\n)+"
+)
+"""The whole of a file that this verb wrote, in any of its formats."""
+LARGEST_TABLE = 2**24
 
 
 @dataclass(frozen=True)
@@ -39,6 +49,8 @@ def run(arguments: list[str]) -> None:
         raise InputError(
             f"out='{out}' needs format=markdown, latex or csv, or a name that ends in one of those."
         )
+    if out:
+        _require_replaceable(out)
     comparison = _compare([Path(folder).expanduser() for folder in folders], options)
     if kind == "terminal":
         comparison.show()
@@ -49,6 +61,15 @@ def run(arguments: list[str]) -> None:
         out.write_text(text, encoding="utf-8")
     else:
         print(text, end="")
+
+
+def _require_replaceable(out: Path) -> None:
+    """Only an empty file or an earlier table, with nothing added to it, may be replaced."""
+    size = out.stat().st_size if out.is_file() else 0
+    if size and (size > LARGEST_TABLE or not _TABLE.fullmatch(out.read_text("utf-8", "replace"))):
+        raise InputError(
+            f"out='{out}' holds something other than a table from mnam. Move it, or choose another out."
+        )
 
 
 def _compare(folders: list[Path], options: TableOptions) -> "Comparison":

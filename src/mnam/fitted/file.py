@@ -16,12 +16,14 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from mnam.columns.schema import Schema
+from mnam.config.passwords import without_passwords
 from mnam.config.plain import from_plain, to_plain
 from mnam.config.plugins import Plugin
 from mnam.config.settings import DataSettings, FitSettings
 from mnam.errors import InputError
 from mnam.families.catalogue import by_name, named_family
 from mnam.families.family import Family
+from mnam.families.isolation import isolated
 from mnam.families.likelihood import Likelihood
 from mnam.families.support import Support
 from mnam.families.target import Target
@@ -54,6 +56,7 @@ def require_savable(settings: FitSettings) -> None:
         raise InputError("An ensemble with a gate of your own cannot be saved. Use predictor=glassbox.")
 
 
+@isolated
 def save_model(model: Fitted, path: str | Path) -> None:
     require_savable(model.settings)
     names = [name for name in model.predictors if can_save(model.settings, name)]
@@ -69,7 +72,7 @@ def save_model(model: Fitted, path: str | Path) -> None:
         tensors |= tables.gate.state_dict(prefix=f"{name}.gate.")
     if model.findings:
         tensors |= {f"findings.{name}": torch.tensor(x.copy()) for name, x in vars(model.findings).items()}
-    plain = to_plain(model.settings)
+    plain = without_passwords(to_plain(model.settings))
     document = {
         "format": FORMAT,
         "digest": BLANK,
@@ -95,6 +98,7 @@ def save_model(model: Fitted, path: str | Path) -> None:
         scratch.write_bytes(sealed(content))
 
 
+@isolated
 def load_model(path: str | Path, family: Plugin | None = None) -> Fitted:
     """From a model file, or from the folder of a `fit`. A `family` of the user's own must be named again."""
     path = Path(path).expanduser()

@@ -9,7 +9,7 @@ from mnam.io.writing import replacing
 
 
 def draw_tradeoff(
-    trials: pd.DataFrame, objectives: list[str], front: list[int], winner: int, folder: Path
+    trials: pd.DataFrame, objectives: list[str], front: list[int], winner: int, path: Path
 ) -> None:
     x, y = f"values_{objectives[-1]}", f"values_{objectives[0]}"
     trials = trials.set_index("number")
@@ -21,5 +21,5 @@ def draw_tradeoff(
     axes.plot(x, y, "*", data=trials.loc[[winner]], color="C1", ms=15, label="winner")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
-    with replacing(folder / "tradeoff.png") as scratch:
+    with replacing(path) as scratch:
         figure.savefig(scratch, dpi=150)

@@ -10,7 +10,8 @@ import numpy as np
 
 from mnam.config.plain import flattened
 from mnam.errors import InputError
-from mnam.runs.folder import INCIDENTAL, RECORD, SEARCH, SWEEP_RECORD, Run
+from mnam.runs.folder import INCIDENTAL, Run
+from mnam.runs.outputs import RECORD, SEARCH, SWEEP_RECORD
 
 TABLE_KEYS = ("data.name", "data.path", "data._target_", "data.target", "data.sheet", "data.rows")
 """Rows are compared only with those that agree on these."""

@@ -1,11 +1,15 @@
-"""A run's folder: claiming it, resuming it, and reading it back. Its files are listed in docs/formats.md."""
+"""A run's folder: claiming it, resuming it, and reading it back. Its files are listed in docs/formats.md.
+
+A file is a run's only if the run's record lists it, which it does just before the file appears. Nothing else
+is ever replaced or removed.
+"""
 
 import hashlib
 import json
+import os
 import platform
-import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -24,20 +28,11 @@ from mnam.config.upgrade import upgraded_config
 from mnam.errors import InputError
 from mnam.io.digest import is_intact
 from mnam.io.writing import replacing
+from mnam.runs.outputs import LOG, MODEL, RECORD, SEARCH, SWEEP_RECORD, WINNER, implied, planned
 
 FORMAT = 2
-RECORD = "run.json"
-SWEEP_RECORD = "sweep.json"
-MODEL = "model.safetensors"
-SEARCH = "search"
-"""The verb in the record of a search's folder."""
+LOCK = ".lock"
 PACKAGES = ("mnam", "torch", "pytorch-lightning", "numpy", "pandas", "scikit-learn", "hydra-core")
-OUTPUTS = (
-    *("config.yaml", "metrics.json", "predictions.csv", "explanations.csv", "history.csv", "by.csv"),
-    *(MODEL, "curves.csv", "report.html", "curves.png", "training.png", "folds"),
-)
-"""All that a run may write besides its record, and so all that `overwrite` may delete."""
-SEARCH_OUTPUTS = ("study.db", "trials.csv", "optimization_results.yaml", "tradeoff.png", "trials", "best")
 INCIDENTAL = ("out", "overwrite", "run", "logger", "report", "report_rows", "data.path", "trainer.name")
 """Settings that do not change a result, given the same data."""
 
@@ -81,6 +76,85 @@ class Run:
         """Add to the run's record."""
         self.write(RECORD, self.read(RECORD) | entries)
 
+    @property
+    def ledger(self) -> str | None:
+        """The name of the record that makes this folder a run's or a sweep's, if it has one."""
+        return next(filter(self._is_record, (SWEEP_RECORD, RECORD)), None)
+
+    def _is_record(self, name: str) -> bool:
+        keys = {"format", "id", "verb", "config" if name == RECORD else "jobs"}
+        return not (self.path / name).is_symlink() and self.record(name).keys() >= keys
+
+    def listed(self) -> list[str]:
+        """The paths inside that the record calls its own. Some may not exist."""
+        if not (ledger := self.ledger):
+            return []
+        if "written" in (record := self.record(ledger)):
+            return [x for x in record["written"] if not Path(x).anchor and ".." not in Path(x).parts]
+        if ledger == SWEEP_RECORD:
+            return [f"{job.path.name}/{LOG}" for job in self.jobs() if record.get("kind") == "grid"]
+        try:
+            settings = from_plain(RunSettings, record["config"])
+        except (ValueError, TypeError, AttributeError):
+            return ["config.yaml"]
+        # A later command may have asked for the report.
+        later = bool(record.get("report", [False])[0]) or "report.html" in record.get("outputs", ())
+        return implied(record, replace(settings, report=settings.report or later), self.path)
+
+    def written(self) -> list[str]:
+        """The listed files that are there. mnam makes no links, so a link or what is behind it is not one."""
+        return [name for name in self.listed() if (self.path / name).is_file() and not self._detour(name)]
+
+    def files(self) -> set[Path]:
+        """All that `clear` removes."""
+        own = {self.path / name for name in (*self.written(), *filter(None, [self.ledger]))}
+        return own.union(*(job.files() for job in self.own_jobs()))
+
+    def require_free(self, names: Iterable[str]) -> None:
+        """Refuse if writing these files would replace, or write through, anything that is not a run's."""
+        files, lock = self.files(), self.path / LOCK
+        if lock.is_symlink() or (not self.ledger and lock.exists() and lock.stat().st_size):
+            raise _in_the_way(lock)
+        for name in (RECORD, SWEEP_RECORD):
+            if os.path.lexists(self.path / name) and not self._is_record(name):
+                raise _in_the_way(self.path / name)
+        for name in names:
+            if detour := self._detour(name):
+                raise _in_the_way(detour)
+            if (path := self.path / name).exists() and path not in files:
+                raise _in_the_way(path)
+
+    def reserve(self, *names: str) -> None:
+        """List files that are about to be written. Only the process that holds the folder may call this."""
+        if not (ledger := self.ledger):
+            raise InputError(f"The record in '{self.path}' was removed while mnam was at work there.")
+        listed = self.listed()
+        for name in names:
+            if self._detour(name) or (name not in listed and (self.path / name).exists()):
+                raise _in_the_way(self._detour(name) or self.path / name)
+        self.write(ledger, self.read(ledger) | {"written": list(dict.fromkeys([*listed, *names]))})
+
+    def output(self, name: str) -> Path:
+        """Where to write one of the run's files, now."""
+        self.reserve(name)
+        (path := self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        return path
+
+    def write_output(self, name: str, content: Any) -> None:
+        self.reserve(name)
+        self.write(name, content)
+
+    def _detour(self, name: str) -> Path | None:
+        """A link on the way to this file, or a file where it needs a folder."""
+        parents = [self.path / parent for parent in Path(name).parents[:-1]]
+        blocked = (path for path in parents if path.exists() and not path.is_dir())
+        return next(filter(Path.is_symlink, [*parents, self.path / name]), None) or next(blocked, None)
+
+    def own_jobs(self) -> list["Run"]:
+        """The `jobs`, less a `best` that is not yet this search's."""
+        is_sweep = self.ledger == SWEEP_RECORD
+        return self.jobs() if is_sweep or WINNER[0] in self.listed() else []
+
     def jobs(self) -> list["Run"]:
         """The runs directly inside that a sweep or a search made."""
         names = ["best"] if self.record().get("verb") == SEARCH else self.record(SWEEP_RECORD).get("jobs", ())
@@ -120,23 +194,25 @@ def claim(
     run = require_resumable(verb, settings, data_hash, search)
     with exclusive(run.path):
         if settings.overwrite:
-            clear(run, strays=True)
+            clear(run)
         _refuse_other_run(run, verb, settings, data_hash, search)
         if not run.has(RECORD):
             versions = {"python": platform.python_version(), **{name: version(name) for name in PACKAGES}}
             record = {"format": FORMAT, "id": uuid.uuid4().hex, "verb": verb, "data_hash": data_hash}
-            record |= {"versions": versions, "config": recorded(settings)}
+            record |= {"versions": versions, "config": recorded(settings), "written": []}
             run.write(RECORD, record | ({"search": search} if search else {}))
+        run.reserve()
         if not run.has("config.yaml"):
-            run.write("config.yaml", recorded(settings))
+            run.write_output("config.yaml", recorded(settings))
         run.note(state="running", error=None)
         try:
             yield run
         except Exception as error:
             run.note(state="failed", error=one_line(error))
             raise
-        outputs = [name for name in OUTPUTS if run.has(name)]
-        run.note(state="finished", outputs=outputs, report=[settings.report, settings.report_rows])
+        written, report = run.written(), [settings.report, settings.report_rows]
+        outputs = list(dict.fromkeys(name.partition("/")[0] for name in written))
+        run.note(state="finished", written=written, outputs=outputs, report=report)
 
 
 def require_resumable(
@@ -145,8 +221,7 @@ def require_resumable(
     """Raise what `claim` would, without writing. A `data_hash` of None passes for any."""
     run = Run(Path(str(settings.out)).expanduser())
     require_usable(run, settings)
-    if search and (in_the_way := [n for n in SEARCH_OUTPUTS if run.has(n) and n not in _own(run)]):
-        raise InputError(f"'{run.path}' holds a '{in_the_way[0]}' that is not mnam's. Choose another out.")
+    run.require_free(planned(verb, settings, search))
     if not settings.overwrite:
         _refuse_other_run(run, verb, settings, data_hash, search)
     return run
@@ -156,16 +231,20 @@ def finished(verb: str, settings: RunSettings, data_hash: str) -> Run | None:
     """The run in `settings.out`, if nothing that these settings ask for is left to do."""
     if not settings.out or settings.overwrite:
         return None
-    run = require_resumable(verb, settings, data_hash)
+    run = Run(Path(settings.out).expanduser())
     record = run.record()
     is_done = (
         record.get("state") == "finished"
         and record.get("report") == [settings.report, settings.report_rows]
         and run.has(*record["outputs"])
-        and all(map(is_intact, (*run.path.glob(MODEL), *run.path.glob(f"folds/*/{MODEL}"))))
+        and all(map(is_intact, (run.path / name for name in run.written() if Path(name).name == MODEL)))
         and (settings.logger.name == "csv" or record.get("logged") == recorded(settings)["logger"])
     )
-    return run if is_done else None
+    if not is_done:
+        require_resumable(verb, settings, data_hash)
+        return None
+    _refuse_other_run(run, verb, settings, data_hash, None)
+    return run
 
 
 def recorded(settings: RunSettings) -> dict[str, Any]:
@@ -177,7 +256,7 @@ def recorded(settings: RunSettings) -> dict[str, Any]:
 def exclusive(folder: Path, timeout: float = 0) -> Iterator[None]:
     """The system drops this lock when its process dies, so a killed run never blocks the next."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
+    lock = FileLock(folder / LOCK)
     try:
         lock.acquire(timeout=timeout)
     except Timeout:
@@ -234,40 +313,49 @@ def require_usable(run: Run, settings: RunSettings) -> None:
     """Refuse a folder in which a run could replace its own inputs."""
     if run.path.is_file():
         raise InputError(f"out='{run.path}' is a file. Give a folder.")
+    inputs = {"run": settings.run, "data.path": settings.data.path}
+    paths = {option: Path(given).expanduser().resolve() for option, given in inputs.items() if given}
     folder = run.path.resolve()
-    for option, given in (("run", settings.run), ("data.path", settings.data.path)):
-        path = Path(given).expanduser().resolve() if given else None
-        if path and (
-            (option, path) == ("run", folder) or any(path.is_relative_to(folder / n) for n in _own(run))
+    for option, path in paths.items():
+        if path.is_relative_to(folder) and (
+            (option, path) == ("run", folder) or {path, path / MODEL} & Run(folder).files()
         ):
             raise InputError(
-                f"Writing to out='{run.path}' would replace {option}='{given}'. Choose another out."
+                f"Writing to out='{run.path}' would replace {option}='{inputs[option]}'. Choose another out."
             )
-    for job in run.jobs() if settings.overwrite else ():
-        require_usable(job, settings)
 
 
-def clear(run: Run, strays: bool = False) -> None:
-    """Remove what mnam wrote, and with `strays` any file in an output's way.
+def clear(run: Run) -> None:
+    """Remove what the record lists, here and in its jobs, and the folders that this leaves empty.
 
     The record goes last, so that a kill leaves no unowned results.
     """
-    for job in run.jobs():
-        with exclusive(job.path):
-            clear(job)
-        for name in (".lock", "log.txt"):
-            (job.path / name).unlink(missing_ok=True)
-        with suppress(OSError):
-            job.path.rmdir()
-    for name in (*(_own(run) if strays or run.has(RECORD) else ()), SWEEP_RECORD, RECORD):
-        if not (path := run.path / name).is_dir() or path.is_symlink():
-            path.unlink(missing_ok=True)
-        elif run.has(RECORD) and name != "best":
-            shutil.rmtree(path)
+    if not (ledger := run.ledger):
+        return
+    names, jobs = run.listed(), run.own_jobs()
+    for job in jobs:
+        if job.ledger:
+            with exclusive(job.path):
+                clear(job)
+        if (lock := job.path / LOCK).is_file() and not lock.is_symlink() and not lock.stat().st_size:
+            lock.unlink()
+    for name in run.written():
+        # A job's record has gone with the job, unless something else has taken its place.
+        if Path(name).name != RECORD:
+            (run.path / name).unlink()
+    folders = {run.path / parent for name in names for parent in Path(name).parents[:-1]}
+    for folder in sorted(folders | {job.path for job in jobs}, reverse=True):
+        if folder.resolve() == run.path.resolve() / folder.relative_to(run.path):
+            with suppress(OSError):
+                folder.rmdir()
+    (run.path / ledger).unlink()
 
 
-def _own(run: Run) -> tuple[str, ...]:
-    return OUTPUTS + SEARCH_OUTPUTS if run.record().get("verb") == SEARCH else OUTPUTS
+def _in_the_way(path: Path) -> InputError:
+    return InputError(
+        f"'{path}' is in the way, and is not from an mnam run, so not even overwrite=true replaces it. "
+        "Move it, or choose another out."
+    )
 
 
 def _refuse_other_run(
@@ -276,8 +364,6 @@ def _refuse_other_run(
     if run.has(SWEEP_RECORD):
         raise refusal(run, "a sweep")
     if not run.has(RECORD):
-        if in_the_way := list(filter(run.has, OUTPUTS)):
-            raise refusal(run, f"a '{in_the_way[0]}' that is not from an mnam run")
         return
     try:
         record = run.record()

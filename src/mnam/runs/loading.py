@@ -23,7 +23,7 @@ def load_table(settings: RunSettings) -> tuple[Prepared, str]:
 def reprinted(verb: str, settings: RunSettings, data_hash: str) -> bool:
     """Print the result if `out` already holds all of it."""
     if run := finished(verb, settings, data_hash):
-        if run.has("metrics.json"):
+        if "metrics.json" in run.written():
             show_metrics(run.read("metrics.json"))
         say(f"This run is already done. Results are in {run.path}")
     return run is not None

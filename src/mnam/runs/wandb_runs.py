@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,16 +15,17 @@ import pandas as pd
 from mnam.config.passwords import one_line
 from mnam.config.plain import flattened
 from mnam.config.settings import RunSettings
-from mnam.runs.folder import SWEEP_RECORD, Run, recorded
+from mnam.io.writing import write_csv
+from mnam.runs.folder import Run, recorded
+from mnam.runs.outputs import MODEL, RECORD, SWEEP_RECORD
 
 if TYPE_CHECKING:
     from mnam.evaluation.results import Results
 
 CHARTED_TERMS = 12
-ALWAYS_UPLOADED = (
-    *("config.yaml", "run.json", "metrics.json", "history.csv", "by.csv", "curves.csv"),
-    *("model.safetensors", "curves.png", "training.png"),
-)
+WITHOUT_CELLS = ("config.yaml", "history.csv", "curves.png", "training.png")
+"""Files that hold no cell of the table, and go as they are. So does a report without rows."""
+WITH_CELLS = ("metrics.json", "by.csv", "curves.csv", MODEL, "predictions.csv")
 TIMEOUTS = {"init_timeout": 30, "finish_timeout": 300, "finish_timeout_raises": True}
 # The command line, the console and the working tree can hold passwords and rows.
 PRIVATE = {"x_disable_meta": True, "console": "off", "disable_git": True, "disable_code": True}
@@ -127,22 +129,49 @@ def _run(options: dict[str, Any], mode: str, content: Callable[[Any], None]) -> 
 
 
 def _results(folder: Run, results: "Results", run: Any) -> None:
-    wandb, settings = import_wandb(), results.settings
+    from mnam.explain.privacy import without_rare_labels
+
+    settings, model = results.settings, results.model
+    with_rows = settings.logger.upload_rows
+    model = without_rare_labels(model) if model and not with_rows else model
     if results.folds:
         _training(run, results.history())
         _scores(run, results.metrics)
         run.log({"calibration": _calibration(results.scores)})
-    if results.model and results.model.findings:
-        run.log(_curves(results.model))
-    names = list(ALWAYS_UPLOADED)
-    if settings.logger.upload_rows:
-        names.append("predictions.csv")
-    if settings.report and (settings.logger.upload_rows or not settings.report_rows):
+    if model and model.findings:
+        run.log(_curves(model))
+    names = [*WITHOUT_CELLS, *WITH_CELLS * with_rows]
+    if settings.report and (with_rows or not settings.report_rows):
         names.append("report.html")
-    artifact = wandb.Artifact(f"results-{run.id}", type="results")
-    for name in filter(folder.has, names):
-        artifact.add_file(str(folder.path / name))
+    artifact, written = import_wandb().Artifact(f"results-{run.id}", type="results"), folder.written()
+    with tempfile.TemporaryDirectory() as scratch:
+        copies = Run(Path(scratch))
+        copies.write(RECORD, folder.read(RECORD) | {"error": None})
+        if not with_rows:
+            _write_without_cells(copies, written, results, model)
+        # W&B takes its own copy of each file as it is added.
+        for path in (*(folder.path / name for name in names if name in written), *copies.path.iterdir()):
+            artifact.add_file(str(path))
     run.log_artifact(artifact)
+
+
+def _write_without_cells(copies: Run, written: list[str], results: "Results", model: Any) -> None:
+    """The run's files less rare labels, small `by` levels and the cells that notes quote."""
+    from mnam.evaluation.breakdown import breakdown
+    from mnam.explain.curves import curves
+    from mnam.explain.privacy import FEWEST_NAMED, discreet
+    from mnam.fitted.file import save_model
+
+    if results.folds:
+        notes = discreet(results.metrics["notes"], results.model, results.table)
+        copies.write("metrics.json", results.metrics | {"notes": notes})
+    if results.folds and results.table.by is not None:
+        levels = breakdown(results)
+        write_csv(levels[levels["rows"] >= FEWEST_NAMED], copies.path / "by.csv")
+    if "curves.csv" in written:
+        write_csv(curves(model), copies.path / "curves.csv")
+    if MODEL in written:
+        save_model(model, copies.path)
 
 
 def _training(run: Any, history: pd.DataFrame) -> None:
@@ -157,18 +186,22 @@ def _training(run: Any, history: pd.DataFrame) -> None:
 
 
 def _scores(run: Any, metrics: dict[str, Any]) -> None:
-    """By predictor, and under `score/` the default predictor's, which every run has."""
+    """By predictor, and under `score/` the default predictor's, which every run has.
+
+    A search's winner is summed up by fold 0 alone, as in the terminal, since the search saw the others.
+    """
     scored = {name: metrics[name] for name in ("ensemble", "glassbox") if metrics[name]}
     scored["score"] = metrics["glassbox"] or metrics["ensemble"]
     found = {f"{predictor}/{name}": x for predictor, own in scored.items() for name, x in own.items() if x}
     run.define_metric("folds/*", step_metric="fold")
     for fold in range(len(metrics["fold_rows"])):
         run.log({"fold": fold} | {f"folds/{name}": own["folds"][fold] for name, own in found.items()})
-    run.summary.update(
-        {name: own["mean"] for name, own in found.items()}
-        | {f"{name}_std": own["std"] for name, own in found.items()}
-        | {name: metrics[name] for name in ("fit_seconds", "seen_by_search") if name in metrics}
-    )
+    if "seen_by_search" in metrics:
+        summary = {name: own["folds"][0] for name, own in found.items()}
+    else:
+        summary = {name: own["mean"] for name, own in found.items()}
+        summary |= {f"{name}_std": own["std"] for name, own in found.items()}
+    run.summary.update(summary | {x: metrics[x] for x in ("fit_seconds", "seen_by_search") if x in metrics})
 
 
 def _calibration(scores: pd.DataFrame) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 from omegaconf import DictConfig, OmegaConf
 
+from mnam.config.passwords import remember_passwords
 from mnam.config.plain import from_plain
 from mnam.config.settings import RunSettings
 from mnam.errors import InputError
@@ -25,6 +26,7 @@ def swapped(owner: object, name: str, value: object) -> Iterator[None]:
 
 def settings_of(config: DictConfig) -> RunSettings:
     plain: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    remember_passwords(plain)
     settings = from_plain(RunSettings, plain)
     if settings.logger.name == "wandb":
         require_wandb("wandb", "logger=wandb")

@@ -1,7 +1,7 @@
 """A sweep's folder: which subfolder each cell has, and whether the sweep may continue there."""
 
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,8 +15,6 @@ from mnam.runs.comparison import read_rows
 from mnam.runs.comparison_formats import USUAL_METRICS, Comparison
 from mnam.runs.folder import (
     FORMAT,
-    RECORD,
-    SWEEP_RECORD,
     Run,
     clear,
     differences,
@@ -26,6 +24,7 @@ from mnam.runs.folder import (
     require_usable,
 )
 from mnam.runs.loading import load_table
+from mnam.runs.outputs import RECORD, SWEEP_RECORD
 from mnam.sweeps.combinations import Cell
 from mnam.sweeps.launching import Job
 
@@ -55,6 +54,7 @@ class SweepFolder:
         self.run, self.settings = Run(root), cells[0].settings
         for cell in cells:
             require_usable(self.run, cell.settings)
+        self.run.require_free(())
         fresh: dict[str, Any] = {"format": FORMAT, "id": uuid.uuid4().hex, "verb": verb, "kind": kind}
         fresh |= {"keys": [], "jobs": {}}
         self.record = fresh if self.settings.overwrite else self._existing(fresh)
@@ -79,11 +79,12 @@ class SweepFolder:
             if self.settings.overwrite:
                 clear(self.run)
                 for placed in self.placed:
-                    clear(Run(placed.folder), strays=True)
+                    if not placed.error:
+                        clear(Run(placed.folder))
             for placed in self.placed:
                 entry = {"config": recorded(placed.settings), "data_hash": placed.data_hash}
                 self.record["jobs"][placed.folder.name] = entry | {"error": placed.error}
-            self.run.write(SWEEP_RECORD, self.record)
+            self._save()
             yield
 
     def conclude(self, errors: dict[Path, str]) -> None:
@@ -92,7 +93,18 @@ class SweepFolder:
         for folder, error in errors.items():
             self.record["jobs"][folder.name]["error"] = error
         if errors:
-            self.run.write(SWEEP_RECORD, self.record)
+            self._save()
+
+    def require_free(self, names: Iterable[str] = ()) -> None:
+        """Refuse if a job's folder, or one of these files in it, is someone else's."""
+        if not self.is_flat:
+            self.run.require_free(f"{placed.folder.name}/{name}" for placed in self.placed for name in names)
+            for placed in self.placed:
+                if placed.folder.is_symlink() or placed.folder.is_file():
+                    self.run.require_free([placed.folder.name])
+
+    def _save(self) -> None:
+        self.run.write(SWEEP_RECORD, self.record | {"written": self.run.listed()})
 
     def require_success(self) -> None:
         names = [] if self.is_flat else dict.fromkeys(placed.folder.name for placed in self.placed)

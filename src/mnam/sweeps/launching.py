@@ -21,11 +21,13 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig, OmegaConf, flag_override
 
 from mnam.config.arguments import escaped, quote
-from mnam.config.passwords import one_line, without_passwords
+from mnam.config.passwords import one_line, safe_message
 from mnam.config.settings import RunSettings
 from mnam.errors import InputError
 from mnam.runs.folder import dated_folder, wait_for
+from mnam.runs.outputs import LOG
 from mnam.sweeps.composing import settings_of, swapped
+from mnam.sweeps.courier import Courier, delivered
 
 SLURM_TRIALS = 8
 """Trials at once on a cluster. With more, the sampler has little to learn from between batches."""
@@ -76,10 +78,13 @@ class Launcher:
         return effective_n_jobs(self.config.hydra.launcher.n_jobs if self.kind == "joblib" else -1)
 
     def settings(self, overrides: Sequence[str]) -> RunSettings:
+        return settings_of(self._composed(overrides))
+
+    def _composed(self, overrides: Sequence[str]) -> DictConfig:
         config = self.context.config_loader.load_sweep_config(self.config, list(overrides))
         with flag_override(config, "struct", False):
             del config["hydra"]
-        return settings_of(config)
+        return config
 
     def run(self, work: Work, jobs: Sequence[Job], at_once: int | None = None) -> list[Outcome]:
         # submitit's local executor starts all that it is given at once.
@@ -88,11 +93,20 @@ class Launcher:
         return [outcome for batch in batches for outcome in self._launch(work, batch)]
 
     def _launch(self, work: Work, jobs: Sequence[Job]) -> list[Outcome]:
-        task = partial(_attempt, work, [job.title for job in jobs], self._threads(len(jobs)))
-        overrides = [[*job.overrides, f"out={quote(str(job.folder))}", "overwrite=false"] for job in jobs]
-        launcher = Plugins.instance().instantiate_launcher(self.context, task, self.config)
+        # submitit pickles into files all that a job is given, and all that it gives back.
+        courier = Courier(self._composed if self.kind in ("local", "slurm") else None)
+        overrides = [
+            [*courier.take(job.overrides), f"out={quote(str(job.folder))}", "overwrite=false"] for job in jobs
+        ]
+        titles, threads = [job.title for job in jobs], self._threads(len(jobs))
+        task = partial(_attempt, work, titles, courier.tickets, threads)
         try:
-            with self._outliving_submitit_jobs(), swapped(HydraConfig.instance(), "cfg", None):
+            with (
+                courier.under_way(self.config) as config,
+                self._outliving_submitit_jobs(),
+                swapped(HydraConfig.instance(), "cfg", None),
+            ):
+                launcher = Plugins.instance().instantiate_launcher(self.context, task, config)
                 return [returned.return_value for returned in launcher.launch(overrides, 0)]
         except BrokenProcessPool:
             # One death takes joblib's whole batch. Halving finds its cause, and finished work is not redone.
@@ -141,11 +155,13 @@ def _when_free(work: Work, settings: RunSettings) -> None:
     work(settings)
 
 
-def _attempt(work: Work, titles: list[str], threads: int | None, config: DictConfig) -> Outcome:
+def _attempt(
+    work: Work, titles: list[str], tickets: list[int | None], threads: int | None, config: DictConfig
+) -> Outcome:
     """One job, in its worker. What it prints goes to its log, so that jobs do not talk over each other."""
     started, hydra, folder = time.perf_counter(), HydraConfig.get(), Path(config.out)
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "log.txt").open("a", buffering=1, encoding="utf-8") as log, ExitStack() as stack:
+    with (folder / LOG).open("a", buffering=1, encoding="utf-8") as log, ExitStack() as stack:
         stack.enter_context(redirect_stdout(log))
         if not (sys.stderr.isatty() and hydra.launcher._target_.endswith("BasicLauncher")):
             stack.enter_context(redirect_stderr(log))
@@ -154,9 +170,9 @@ def _attempt(work: Work, titles: list[str], threads: int | None, config: DictCon
                 import torch
 
                 torch.set_num_threads(threads)
-            outcome = Outcome(work(settings_of(config)))
+            outcome = Outcome(work(settings_of(delivered(config, tickets[hydra.job.num]))))
         except Exception as error:
-            print(without_passwords(traceback.format_exc()))
+            print(safe_message(traceback.format_exc()))
             outcome = Outcome(error=one_line(error))
     if title := titles[hydra.job.num]:
         ending = "failed" if outcome.error else "finished"

@@ -11,7 +11,6 @@ from mnam.errors import InputError
 from mnam.io.console import say
 from mnam.io.writing import write_csv
 from mnam.runs.folder import (
-    SEARCH,
     Run,
     claim,
     clear,
@@ -21,6 +20,7 @@ from mnam.runs.folder import (
     require_resumable,
     wait_for,
 )
+from mnam.runs.outputs import SEARCH, STUDY, WINNER, planned, trial_files
 from mnam.sweeps.folder import Placed, SweepFolder, say_how_to_sync, show_comparison
 from mnam.sweeps.launching import Job, Launcher, Outcome
 from mnam.sweeps.space import Search
@@ -36,8 +36,9 @@ def run_searches(searches: list[Search], launcher: Launcher) -> None:
             connect(url).engine.dispose()
         sweep = SweepFolder(launcher.root, launcher.verb, "search", [search.cell for search in searches])
         pairs = [pair for pair in zip(searches, sweep.placed, strict=True) if not pair[1].error]
+        sweep.require_free()
         for search, placed in pairs:
-            require_resumable(SEARCH, placed.settings, placed.data_hash, _identity(search, launcher))
+            _require_room(search, placed, launcher)
         with sweep.held():
             errors = {}
             for search, placed in pairs:
@@ -52,6 +53,14 @@ def run_searches(searches: list[Search], launcher: Launcher) -> None:
     say(f"Fold 0 is the clean score. Results are in {launcher.root}")
     say_how_to_sync(launcher.root)
     sweep.require_success()
+
+
+def _require_room(search: Search, placed: Placed, launcher: Launcher) -> None:
+    """Refuse now what the search, its trials or its winner would."""
+    folder = require_resumable(SEARCH, placed.settings, placed.data_hash, _identity(search, launcher))
+    trials = [name for number in range(search.options.n_trials) for name in trial_files(number)]
+    folder.require_free([*trials, *(() if search.options.storage else STUDY)])
+    Run(folder.path / "best").require_free(planned(launcher.verb, placed.settings))
 
 
 def _identity(search: Search, launcher: Launcher) -> dict[str, Any]:
@@ -73,6 +82,7 @@ def _search(search: Search, placed: Placed, launcher: Launcher) -> None:
         winner = study.winner()
         _write_results(study, winner, folder)
         say(f"Trial {winner.number} wins: {_described(winner)}.")
+        folder.reserve(*WINNER)
         _run_winner(search.overrides(winner.params if winner.number else {}), placed, launcher)
 
 
@@ -88,12 +98,13 @@ def _run_trials(study: Study, folder: Run, placed: Placed, launcher: Launcher) -
             Job(search.overrides(t.params if t.number else {}), folder.path / "trials" / str(t.number))
             for t in batch
         ]
+        folder.reserve(*(name for trial in batch for name in trial_files(trial.number)))
         for trial, outcome in zip(batch, launcher.run(work, jobs), strict=True):
             study.tell(trial, outcome)
             say(f"Trial {trial.number}: {_ending(outcome, search.objectives)} ({_described(trial)})")
-        write_csv(study.table(), folder.path / "trials.csv")
+        write_csv(study.table(), folder.output("trials.csv"))
         batch = []
-    write_csv(study.table(), folder.path / "trials.csv")
+    write_csv(study.table(), folder.output("trials.csv"))
 
 
 def _write_results(study: Study, winner: FrozenTrial, folder: Run) -> None:
@@ -105,8 +116,9 @@ def _write_results(study: Study, winner: FrozenTrial, folder: Run) -> None:
 
         front = study.study.best_trials
         results["solutions"] = [{"params": params_of(trial), "values": trial.values} for trial in front]
-        draw_tradeoff(study.table(), objectives, [t.number for t in front], winner.number, folder.path)
-    folder.write("optimization_results.yaml", results)
+        path = folder.output("tradeoff.png")
+        draw_tradeoff(study.table(), objectives, [t.number for t in front], winner.number, path)
+    folder.write_output("optimization_results.yaml", results)
 
 
 def _run_winner(overrides: tuple[str, ...], placed: Placed, launcher: Launcher) -> None:

@@ -16,6 +16,7 @@ from mnam.config.passwords import one_line
 from mnam.config.plugins import Plugin
 from mnam.errors import InputError
 from mnam.runs.folder import Run
+from mnam.runs.outputs import STUDY
 from mnam.sweeps.launching import Outcome
 from mnam.sweeps.space import Search
 
@@ -149,6 +150,8 @@ def opened(search: Search, folder: Run, is_lone: bool) -> Iterator[Study]:
     """The study of the search in `folder`. In a shared database it is never mistaken for another folder's."""
     options, identity, name = search.options, folder.record()["id"], folder.path.resolve().name
     url = options.storage or URL.create("sqlite", database=str(folder.path / "study.db")).render_as_string()
+    if not options.storage:
+        folder.reserve(*STUDY)
     if options.study_name:
         name = options.study_name if is_lone else f"{options.study_name}/{name}"
     else:
