@@ -1,5 +1,6 @@
 """Fitting and prediction do not depend on the state that the caller has put torch in."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -39,8 +40,27 @@ with runner._ONE_AT_A_TIME, fork.Pool(1) as pool, ProcessPoolExecutor(1, fork) a
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="forking is safe only on Linux")
-def test_forked_workers_fit_and_predict_after_the_parent_has_used_threads():
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="forking is safe only on Linux")
+
+
+@on_linux
+def test_a_forked_process_fits_and_predicts(make_houses, make_estimator, request):
+    X = make_houses(20_000)
+    y = X.pop("price")
+    model = make_estimator(family="gaussian", steps=5).fit(X[:100], y[:100])
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(2)
+    torch.ones(10**6).exp().sum()
+    child = multiprocessing.get_context("fork").Process(target=lambda: model.fit(X[:100], y[:100]).predict(X))
+    child.start()
+    request.addfinalizer(child.kill)
+    child.join(60)
+    assert child.exitcode == 0
+
+
+@on_linux
+@pytest.mark.verify
+def test_every_kind_of_forked_worker_finishes_after_the_parent_has_used_threads():
     with subprocess.Popen([sys.executable, "-c", FORKED], start_new_session=True) as parent:
         try:
             assert parent.wait(120) == 0

@@ -124,11 +124,11 @@ def test_an_unfinished_run_of_format_1_owns_only_its_folds(command):
     assert set(files()) == mine | PREDICTED
 
 
-@pytest.mark.parametrize("name", ["t.md", "t.tex", "t.csv"])
-def test_a_table_replaces_only_a_table(name, command):
+def test_a_table_replaces_only_a_table(command):
     command("evaluate", *LINEAR, "-m", "folds=2,100", fails=True)
-    table = ["table", "out", str(SAVED / "1/study"), f"out={name}"]
-    assert main(table) == main([*table, "metrics=mae"]) == main(table) == 0
-    for text in ("mine\n", Path(name).read_text(encoding="utf-8") + "\nWhat I make of it\n"):
-        Path(name).write_text(text, encoding="utf-8")
-        assert main(table) == 2 and Path(name).read_text(encoding="utf-8") == text
+    for path in map(Path, ("t.md", "t.tex", "t.csv")):
+        table = ["table", "out", str(SAVED / "1/study"), f"out={path}"]
+        assert main(table) == main([*table, "metrics=mae"]) == 0
+        for text in ("mine\n", path.read_text(encoding="utf-8") + "\nWhat I make of it\n"):
+            path.write_text(text, encoding="utf-8")
+            assert main(table) == 2 and path.read_text(encoding="utf-8") == text
