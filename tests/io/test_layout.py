@@ -1,7 +1,9 @@
 """Every line is a row, the header or reported, and a file that can be read two ways names an option."""
 
+import bz2
 import datetime as dt
 import gzip
+import lzma
 import tracemalloc
 
 import openpyxl
@@ -11,7 +13,7 @@ import pytest
 from mnam.columns.prepare import prepare
 from mnam.config.settings import DataSettings
 from mnam.errors import InputError
-from mnam.io import limits, reading
+from mnam.io import limits, unpacking
 from mnam.io.reading import read_table
 
 ROWS = "".join(f"{i % 5}.5,{i}\n" for i in range(12))
@@ -120,11 +122,37 @@ def test_western_signs_survive(read, cell):
     assert frame["y"][0] == cell and "data.encoding" in notes(frame)
 
 
+@pytest.mark.parametrize("n_numbers", [1, 30])
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("cp1250", "Łódź Kraków Gdańsk Wrocław Poznań Częstochowa"),
+        ("cp1251", "Москва Казань Самара Пермь"),
+        ("cp1252", "München Köln Düsseldorf Gießen"),
+        ("cp1252", "£10 £17 £240"),
+        ("cp1253", "Αθήνα Θεσσαλονίκη Πάτρα Ηράκλειο"),
+        ("cp1254", "İstanbul Eskişehir Muğla Diyarbakır"),  # noqa: RUF001
+        ("cp932", "東京都 大阪府 さいたま市 名古屋市 北海道"),
+        ("cp949", "서울특별시 부산광역시 경기도 제주도"),
+        ("gbk", "北京市 上海市 广东省 深圳市 重庆市"),
+        ("big5", "臺北市 高雄市 新竹縣 花蓮縣 桃園市"),
+    ],
+)
+def test_windows_code_pages_are_told_apart(read, encoding, labels, n_numbers):
+    cells = labels.split() * 10
+    rows = "".join(cell + f";{i * 37 % 101}.5" * n_numbers + "\n" for i, cell in enumerate(cells))
+    assert read(rows.encode(encoding), header=False)["c0"].tolist() == cells
+
+
+def test_a_header_alone_can_show_the_code_page(read):
+    assert list(read(("Площадь,Цена\n" + ROWS * 100).encode("cp1251"))) == ["Площадь", "Цена"]
+
+
 def test_the_usual_encoding_outranks_a_guess_but_not_unicode(read):
     content = "город,y\nМосква,1\nКазань,2\n"  # noqa: RUF001
     for encoding in ("cp1251", "utf-8", "utf-16"):
         assert read(content.encode(encoding), usual="cp1251").iloc[0, 0] == "Москва"
-    assert read(content.encode("cp1251"), encoding="any").iloc[0, 0] == "Москва"
+    assert read(content.encode("cp1251")).iloc[0, 0] == "Москва"
     assert read(content.encode("cp1251"), usual="any").iloc[0, 0] == "Москва"
 
 
@@ -191,7 +219,7 @@ def test_other_formats_are_refused_by_name(read, tmp_path, write, options, name)
 
 
 def test_an_oversized_file_is_refused_without_being_held(read, monkeypatch):
-    monkeypatch.setattr(reading, "_UNCHECKED_BYTES", 2**18)
+    monkeypatch.setattr(unpacking, "_UNCHECKED_BYTES", 2**18)
     monkeypatch.setattr(limits, "MAX_BYTES", 2**25)
     monkeypatch.setattr(limits, "MAX_ROWS", 2**20)
     for line, reason in ((b"1" * 1023 + b"\n", "GiB"), (b"1,2\n", "1,048,576 rows")):
@@ -204,3 +232,12 @@ def test_an_oversized_file_is_refused_without_being_held(read, monkeypatch):
         finally:
             tracemalloc.stop()
     assert len(read("x,y\n" + ROWS * 10_000)) == 120_000
+
+
+@pytest.mark.parametrize(("suffix", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
+def test_a_file_that_will_pass_the_limit_is_refused_early(read, monkeypatch, suffix, module):
+    monkeypatch.setattr(limits, "_TELLING_BYTES", 2**18)
+    packed = module.compress(ROWS.encode() * 15_000)
+    assert len(read(packed * 2, f"table.csv.{suffix}", header=False)) == 360_000
+    with pytest.raises(InputError, match=r"times its size.*4 GiB"):
+        read(packed * 5_000, f"table.csv.{suffix}")

@@ -6,6 +6,7 @@ import sys
 import zipfile
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from mnam.config.settings import DataSettings
@@ -67,6 +68,10 @@ def test_compressed_files(read, suffix, module):
     assert cells(read(packed, f"table.csv.{suffix}")) == CELLS
     with pytest.raises(InputError, match="damaged"):
         read(packed[:-12], f"cut.csv.{suffix}")
+
+
+def test_zstandard(read):
+    assert cells(read(pa.compress(CLEAN.encode(), "zstd", asbytes=True), "table.csv.zst")) == CELLS
 
 
 def test_zip_archive(tmp_path):

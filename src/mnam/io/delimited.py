@@ -9,7 +9,6 @@ import re
 from collections import Counter
 from itertools import islice
 
-import chardet
 import clevercsv
 import numpy as np
 import pandas as pd
@@ -19,15 +18,13 @@ import pyarrow.csv
 
 from mnam.config.settings import DataSettings
 from mnam.errors import InputError
+from mnam.io.decoding import decode
 from mnam.io.layout import HEAD_ROWS, extent, first_row, has_number, name_columns, skipped
 from mnam.io.limits import check_shape
 from mnam.io.names import counted
 
 _HEAD_CHARACTERS = 2**21
 _SNIFFED_CHARACTERS = 20_000
-_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# A table has too little text to tell one-byte code pages apart: given the choice, chardet reads £ as Thai.
-_CODE_PAGES = ("cp1252", "cp932", "gb18030")
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|", "none": "\x1f"}
 _QUOTES = {"double": '"', "single": "'", "none": "\x1e"}
 _PADDED_NUMBERS = re.compile(r"[\d.] {2,}[-\d]")
@@ -39,7 +36,7 @@ def read_delimited(
     raw: bytearray, settings: DataSettings, usual_encoding: str | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The table in a text file's bytes, and notes on what was skipped or mended."""
-    text, notes = _decode(raw, settings.encoding, usual_encoding)
+    text, notes = decode(raw, settings.encoding, usual_encoding)
     text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
     above = _lines_above(text, settings)
     text = text[sum(map(len, above)) :]
@@ -82,25 +79,6 @@ def read_delimited(
     frame = table.to_pandas(types_mapper=lambda _: pd.StringDtype("pyarrow"))
     numbers = [len(above) + ends[index] + 1 for index in range(start, len(rows)) if rows[index]]
     return name_columns(frame, header, numbers), notes
-
-
-def _decode(raw: bytearray, encoding: str | None, usual: str | None) -> tuple[str, list[str]]:
-    """Unicode shows itself. For other bytes, the `usual` encoding outranks a guess."""
-    candidates = None if (encoding or usual) == "any" else _UNICODE + (() if usual else _CODE_PAGES)
-    name = encoding
-    if name in (None, "any"):
-        found = chardet.detect(
-            raw, max_bytes=len(raw) + 1, include_encodings=candidates, no_match_encoding=None
-        )
-        name = found["encoding"] or (usual if candidates else None)
-    try:
-        text = raw.decode(name or "utf-8")
-    except (UnicodeError, LookupError) as error:
-        raise InputError(
-            f"The file is not readable as text ({error}). Save it as UTF-8 CSV, or set data.encoding."
-        ) from error
-    is_sure = name is None or name == encoding or name.lower() in _UNICODE
-    return text, [] if is_sure else [f"Read the text as {name}. If letters look wrong, set data.encoding."]
 
 
 def _head(text: str, most: int | None = HEAD_ROWS) -> list[str]:

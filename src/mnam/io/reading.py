@@ -1,16 +1,10 @@
 """A user's file as a table of named columns. What the cells mean is decided later, in `prepare`."""
 
-import bz2
 import csv
 import json
-import lzma
 import re
-import zipfile
-import zlib
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -18,13 +12,7 @@ from mnam.config.settings import DataSettings
 from mnam.errors import InputError, suggest
 from mnam.io import limits
 from mnam.io.layout import without_total
-
-try:  # ISA-L unpacks eight times as fast, but is not built for every processor.
-    from isal.igzip import open as open_gzip
-    from isal.isal_zlib import error as GzipError
-except ImportError:
-    from gzip import open as open_gzip
-    from zlib import error as GzipError
+from mnam.io.unpacking import DAMAGE, unpack
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARQUET, _FEATHER = b"PAR1", b"ARROW1"
@@ -42,18 +30,6 @@ _OTHER_FORMATS = {
     "an HTML or XML document": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)",
     "a JSON document": rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[\[{])',
 }
-_BLOCK_BYTES = 2**18
-_UNCHECKED_BYTES = 2**29
-_DAMAGE = (
-    OSError,
-    EOFError,
-    csv.Error,
-    lzma.LZMAError,
-    zlib.error,
-    GzipError,
-    zipfile.BadZipFile,
-    pa.ArrowException,
-)
 
 
 def read_table(settings: DataSettings, usual_encoding: str | None = None) -> pd.DataFrame:
@@ -69,7 +45,7 @@ def read_table(settings: DataSettings, usual_encoding: str | None = None) -> pd.
         limits.check_shape(*frame.shape)
         if frame.empty:
             raise InputError("The table has no rows.")
-    except (InputError, MemoryError, *_DAMAGE) as error:
+    except (InputError, MemoryError, csv.Error, pa.ArrowException, *DAMAGE) as error:
         raise InputError(f"Cannot read '{path}'. {_reason(path, error)}") from error
     frame.attrs["notes"] = tuple(notes)
     return frame
@@ -89,7 +65,7 @@ def _reason(path: Path, error: BaseException) -> str:
 
 
 def _read(path: Path, settings: DataSettings, usual_encoding: str | None) -> tuple[pd.DataFrame, list[str]]:
-    raw = _content(path)
+    raw = unpack(path, binary=(_PARQUET, _FEATHER, *_WORKBOOKS))
     if raw.startswith((_PARQUET, _FEATHER)):
         return _read_arrow(raw), []
     if _JSON_LINES.match(raw):
@@ -107,51 +83,6 @@ def _read(path: Path, settings: DataSettings, usual_encoding: str | None) -> tup
         frame, notes = read_delimited(raw, settings, usual_encoding)
     frame, closing = without_total(frame)
     return frame, notes + closing
-
-
-def _content(path: Path) -> bytearray:
-    """The unpacked bytes. A large file is measured to its end before it is held in memory."""
-    limits.check_bytes(path.stat().st_size)
-    raw, size, lines = bytearray(), 0, 0
-    with _open(path) as stream:
-        while block := stream.read(_BLOCK_BYTES):
-            # A pipe cannot be read twice.
-            if size < _UNCHECKED_BYTES or not path.is_file():
-                raw += block
-            limits.check_bytes(size := size + len(block))
-            if not raw.startswith((_PARQUET, _FEATHER, *_WORKBOOKS)):
-                ending = b"\n" if b"\n" in block else b"\r"
-                lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(ending)))
-                limits.check_lines(lines)
-    if len(raw) < size:
-        raw.clear()
-        with _open(path) as stream:
-            while block := stream.read(_BLOCK_BYTES):
-                raw += block
-    return raw
-
-
-def _open(path: Path) -> Any:
-    """A binary stream of the file's content, decompressed as its suffix says."""
-    match path.suffix.lower():
-        case ".gz":
-            return open_gzip(path)
-        case ".bz2":
-            return bz2.open(path)
-        case ".xz":
-            return lzma.open(path)
-        case ".zst":
-            return pa.input_stream(path, compression="zstd")
-        case ".zip":
-            with zipfile.ZipFile(path) as archive:
-                names = [
-                    name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name
-                ]
-                if len(names) != 1:
-                    raise InputError(f"The archive holds {len(names)} files. Unpack the one that you want.")
-                limits.check_bytes(archive.getinfo(names[0]).file_size)
-                return archive.open(names[0])
-    return path.open("rb")
 
 
 def _read_arrow(raw: bytearray) -> pd.DataFrame:
