@@ -62,7 +62,9 @@ def test_a_likely_code_for_a_gap_is_asked_about(code):
     assert typed(cells, numeric=("v",))[0] == float(code)
 
 
-@pytest.mark.parametrize("cells", [[999, 450, 20], [-99, -60, 40], [0, 999], [99_999, 41_000, 0]])
+@pytest.mark.parametrize(
+    "cells", [[999, 450, 20], [-99, -60, 40], [0, 999], [99_999, 41_000, 0], [-99.9, -80, -81]]
+)
 def test_nines_among_their_like_are_values(cells):
     assert typed(cells) == cells
 
@@ -108,6 +110,31 @@ def test_minutes_and_seconds_are_told_from_hours():
 )
 def test_a_gap_among_durations(cells):
     assert_allclose(typed(cells), [30, np.nan, 1.5])
+
+
+def test_basic_iso_timestamps_are_dates():
+    cells = ["20141013T000000", "20150225T183005", "20150225T0015", "20140627T093000Z", "20140627T0930+0100"]
+    expected = ("2014-10-13", "2015-02-25 18:30:05", "2015-02-25 00:15", *["2014-06-27 09:30"] * 2)
+    assert typed(cells) == later(cells, cells) == days(*expected)
+
+
+@pytest.mark.parametrize("end", ["5+", "<1"])
+def test_a_short_scale_with_an_open_end_is_a_category(end):
+    cells = [end, *"1234" * 6][:N]
+    assert typed(cells) == cells
+
+
+def test_words_for_a_gap_among_declared_numeric_codes_are_gaps():
+    cells = ["1", "2.0", "NA", "nan", "1.0"]
+    prepared = run(cells, categorical=("v",))
+    assert prepared.schema.columns[0].labels == ("1", "2")
+    assert prepared.dataset.features["v"].isna()[:5].tolist() == [False, False, True, True, False]
+
+
+def test_a_pandas_categorical_matches_plain_cells_later():
+    frame = pd.DataFrame({"v": pd.Categorical([1, 2, None] * 8), "y": NUMBERS})
+    schema = prepare(frame, DataSettings(target="y")).schema
+    assert schema.apply(pd.DataFrame({"v": ["2", 1.0, "NA"]}))["v"].cat.codes.tolist() == [1, 0, -1]
 
 
 def test_seasons_are_labels_and_months_are_dates():

@@ -47,6 +47,9 @@ class Cells:
             series = series.infer_objects()
         self.series = series
 
+    def as_literal(self) -> "Cells":
+        return Cells(self.series, self.missing, literal=True)
+
     @cached_property
     def is_numeric(self) -> bool:
         """Whether the cells are numbers already, so that no spelling is involved."""

@@ -56,6 +56,9 @@ FIRST_YEAR = 1969
 
 def parse_dates(texts: pa.Array, order: str, first_year: int = FIRST_YEAR) -> np.ndarray:
     """Texts as the date and time on the writer's clock, NaT where they are not dates."""
+    # ISO 8601's basic form, 20141013T183000, is the only one with nothing between hours and minutes.
+    for clock in (r"\d\d", r"\d\d:\d\d"):
+        texts = pc.replace_substring_regex(texts, rf"^(\d{{8}}[Tt ]{clock})(\d\d)", r"\1:\2")
     return _parse(texts, (_CLEAR_DATES[0], _ORDERED_DATES[order], *_CLEAR_DATES[1:]), first_year)
 
 

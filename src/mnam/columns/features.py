@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mnam.columns.cells import Cells
-from mnam.columns.kinds import Kind, Typed, refuse_doubt, refuse_infinity, type_column
+from mnam.columns.column import Kind, Typed, refuse_doubt, refuse_infinity
+from mnam.columns.kinds import type_column
 from mnam.columns.labels import is_boolean
 from mnam.columns.schema import Schema
 from mnam.columns.spelling import Spelling

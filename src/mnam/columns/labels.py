@@ -58,6 +58,9 @@ def learn_labels(cells: Cells) -> tuple[tuple[str, ...], list[str]]:
     ranked = sorted(spellings, key=lambda text: (-spellings[text], text))
     gaps = set(map(_by_value, cells.missing))
     ranked = [text for text in ranked if _by_value(text) not in gaps] if gaps else ranked
+    filled = [text for text in ranked if text.lower() not in GAPS] if cells.literal else []
+    if filled and all(map(_NUMBER.fullmatch, filled)):  # NA is a region beside EU, but a gap beside 1 and 2.
+        ranked = filled
     labels: dict[str, str] = {}
     merged = []
     key_of = _shown if cells.literal else _truth if is_boolean(ranked) else _folded

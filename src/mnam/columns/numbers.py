@@ -101,7 +101,7 @@ def likely_code(values: np.ndarray) -> float | None:
             if len(pd.unique(others)) < 2:
                 continue
             gap, span = np.abs(others - code).min(), np.ptp(others)
-            if gap > _FAR * span or code < 0 <= others.min():
+            if gap > max(_FAR * span, abs(code) / 2) or code < 0 <= others.min():
                 return float(code)
     return None
 

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from mnam.columns.cells import Cells
+from mnam.columns.column import Typed, refuse_doubt, refuse_infinity
 from mnam.columns.dataset import Dataset
 from mnam.columns.features import Features, choose_features, group_hint, has_many_ids
-from mnam.columns.kinds import Typed, refuse_doubt, refuse_infinity, type_column
+from mnam.columns.kinds import type_column
 from mnam.columns.numbers import likely_code
 from mnam.columns.schema import Schema
 from mnam.columns.spelling import Spelling

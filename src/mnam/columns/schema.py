@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mnam.columns.cells import Cells
-from mnam.columns.kinds import Column, read_column, refuse_infinity
+from mnam.columns.column import Column, read_column, refuse_infinity
 from mnam.columns.spelling import Spelling
 from mnam.config.settings import DataSettings
 from mnam.errors import InputError
