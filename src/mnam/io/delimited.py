@@ -4,12 +4,9 @@ Every line that is not blank becomes a row or the header, or is named in a note 
 """
 
 import csv
-import io
 import re
 from collections import Counter
-from itertools import islice
 
-import clevercsv
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -19,16 +16,11 @@ import pyarrow.csv
 from mnam.config.settings import DataSettings
 from mnam.errors import InputError
 from mnam.io.decoding import decode
+from mnam.io.dialect import find_dialect, head_lines, regular
 from mnam.io.layout import HEAD_ROWS, extent, first_row, has_number, name_columns, skipped
 from mnam.io.limits import check_shape
 from mnam.io.names import counted
 
-_HEAD_CHARACTERS = 2**21
-_SNIFFED_CHARACTERS = 20_000
-_SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "pipe": "|", "none": "\x1f"}
-_QUOTES = {"double": '"', "single": "'", "none": "\x1e"}
-_PADDED_NUMBERS = re.compile(r"[\d.] {2,}[-\d]")
-_ONE_VALUE = re.compile(r"-?[\d.]+(,\d+)?|[\d/.-]{6,10} \d\d?:\d\d[^,;\t|]*")
 _COMMENT = re.compile(r'\s*$|#[ #]|#(?!\d)[^,;\t|]*$|"?sep=."?\s*$')
 
 
@@ -40,13 +32,10 @@ def read_delimited(
     text = text.replace("\0", "").lstrip("\ufeff").rstrip("\x1a")
     above = _lines_above(text, settings)
     text = text[sum(map(len, above)) :]
-    separator, quote = _dialect(text, settings)
-    if separator == " ":
-        text = _single_spaced(text)
-    if "\\" in text and _has_escaped_quotes(text, separator, quote):
-        text = re.sub(r'\\([\\"])', lambda found: found[1].replace('"', '""'), text)
+    separator, quote = find_dialect(text, settings)
+    text = regular(text, separator, quote)
 
-    lines = _head(text)
+    lines = head_lines(text)
     reader = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
     rows, ends = [], [0]
     for row in reader:
@@ -81,65 +70,12 @@ def read_delimited(
     return name_columns(frame, header, numbers), notes
 
 
-def _head(text: str, most: int | None = HEAD_ROWS) -> list[str]:
-    return list(islice(io.StringIO(text[:_HEAD_CHARACTERS], newline=""), most))
-
-
 def _lines_above(text: str, settings: DataSettings) -> list[str]:
     """The lines before `header_line`, or else the opening comments. Neither says how the table is written."""
     if settings.header_line:
-        return _head(text, settings.header_line - 1)
-    lines = _head(text, None)
+        return head_lines(text, settings.header_line - 1)
+    lines = head_lines(text, None)
     return lines[: next((index for index, line in enumerate(lines) if not _COMMENT.match(line)), 0)]
-
-
-def _dialect(text: str, settings: DataSettings) -> tuple[str, str]:
-    """The separator and the quote character."""
-    if settings.separator is not None:
-        separator = _SEPARATORS.get(settings.separator, settings.separator)
-        if len(separator.encode()) != 1:
-            raise InputError(f"data.separator must be one character or one of {', '.join(_SEPARATORS)}.")
-        return separator, _QUOTES[settings.quote or "double"]
-    # Padding that aligns numbers is one separator, which a sniffer cannot know.
-    lines = [
-        " ".join(line.split()) if _PADDED_NUMBERS.search(line) else line.rstrip("\r\n")
-        for line in _head(text)
-    ]
-    lines = [line for line in lines if line.strip()]
-    sample = "\n".join(lines[: max(3, _SNIFFED_CHARACTERS // max(map(len, lines), default=1))])
-    dialect = clevercsv.Detector().detect(sample, delimiters=_possible_separators(lines))
-    if dialect is None:
-        raise InputError("Cannot tell what separates the file's columns. Set data.separator.")
-    quote = settings.quote or ("single" if dialect.quotechar == "'" else "double")
-    return dialect.delimiter or _SEPARATORS["none"], _QUOTES[quote]
-
-
-def _possible_separators(lines: list[str]) -> list[str]:
-    """In a file of one column, the comma of 1,5 and the space in a heading or timestamp separate nothing."""
-    if lines and "," not in lines[0] and all(map(_ONE_VALUE.fullmatch, lines[1:])):
-        return [";", "\t", "|"]
-    is_spaced = 2 * sum(" " in line for line in lines) > len(lines)
-    return [",", ";", "\t", "|", " "] if is_spaced else [",", ";", "\t", "|"]
-
-
-def _single_spaced(text: str) -> str:
-    text = text.replace("\t", " ").replace("\r\n", "\n")
-    while "  " in text:
-        text = text.replace("  ", " ")
-    return text.replace("\n ", "\n").replace(" \n", "\n").strip(" ")
-
-
-def _has_escaped_quotes(text: str, separator: str, quote: str) -> bool:
-    """Whether more lines are well formed if a backslash escapes a quote than if it ends a folder's name."""
-    if quote != '"' or (at := text.find('\\"')) < 0:
-        return False
-    lines = [line.rstrip("\r\n") for line in _head(text[text.rfind("\n", 0, at) + 1 :]) if '\\"' in line]
-
-    def well_formed(inside: str) -> int:
-        cell = rf' *(?:"(?:{inside})*+"|[^"{re.escape(separator)}]*+)'
-        return sum(bool(re.fullmatch(f"(?>{cell})(?:{re.escape(separator)}(?>{cell}))*", x)) for x in lines)
-
-    return well_formed(r'[^"\\]|\\.') > well_formed('[^"]|""')
 
 
 def _parse(body: str, width: int, separator: str, quote: str) -> tuple[pa.Table, list[str]]:
