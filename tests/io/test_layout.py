@@ -156,6 +156,14 @@ def test_the_usual_encoding_outranks_a_guess_but_not_unicode(read):
     assert read(content.encode("cp1251"), usual="any").iloc[0, 0] == "Москва"
 
 
+def test_a_last_row_about_a_firm_called_total_stays(read):
+    assert len(read("firm,size\nTotal,3\n")) == 1
+    assert len(read("firm,size\nShell,5\nBP,4\nTotal,3\n")) == 3
+    firms = "firm,sector,size\n" + "".join(f"f{i},{('oil', 'food')[i % 2]},{i}\n" for i in range(12))
+    assert len(read(firms + "Total,oil,3\n")) == 13
+    assert len(read(firms + "Total,,5.5\n")) == 12
+
+
 def test_a_hidden_sheet_is_read_only_by_name(read):
     book = workbook(["x", "y"], [1, 2])
     book.active.sheet_state = "hidden"

@@ -4,12 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
+from mnam.io.limits import MIN_ROWS
 from mnam.io.names import counted, tidy
 
 HEAD_ROWS = 100
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
+_BLANK = re.compile(r"n/?a|nan|null|none|all|x", re.IGNORECASE)
 
 Row = Sequence[str]
 
@@ -74,6 +77,25 @@ def without_total(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         if _TOTAL.fullmatch(tidy(label.iloc[0])):
             column = frame.iloc[:, int(row.notna().argmax())]
             below = tail.loc[index:].iloc[1:]
-            if (column == label.iloc[0]).sum() == 1 and (below.count(axis=1) <= 1).all():
+            is_closing = (column == label.iloc[0]).sum() == 1 and (below.count(axis=1) <= 1).all()
+            if is_closing and _sums_up(row, frame.iloc[:index]):
                 return frame.iloc[:index], [f"Skipped the closing row '{tidy(label.iloc[0])}'."]
     return frame, []
+
+
+def _sums_up(row: pd.Series, above: pd.DataFrame) -> bool:
+    """Whether a row that is called Total is about the rows above it, and not about a firm of that name."""
+    cells = [(cell, column) for cell, (_, column) in zip(row, above.items(), strict=True) if pd.notna(cell)]
+    if len(above) < MIN_ROWS:  # A table to predict, in which any label may well occur just once.
+        sums = [(_numbers(pd.Series([cell])).sum(), _numbers(column).sum()) for cell, column in cells]
+        return any(whole and np.isclose(own, whole, rtol=0.005) for own, whole in sums)
+    # A total is not in one of the groups that other columns sort the rows into.
+    return not any(0 < (column == cell).sum() < len(above) for cell, column in cells if _is_word(cell))
+
+
+def _is_word(cell: object) -> bool:
+    return isinstance(cell, str) and cell[:1].isalpha() and not _BLANK.fullmatch(cell)
+
+
+def _numbers(cells: pd.Series) -> pd.Series:
+    return pd.to_numeric(cells.astype(str), errors="coerce")
