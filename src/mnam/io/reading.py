@@ -30,7 +30,7 @@ _OTHER_FORMATS = {
     "an HTML or XML document": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table)",
     "a JSON document": rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[\[{])',
 }
-_DAMAGE = (csv.Error, pa.ArrowException, *DAMAGE)
+_FAILURES: tuple[type[Exception], ...] = (InputError, MemoryError, csv.Error, pa.ArrowException, *DAMAGE)
 
 
 def read_table(settings: DataSettings, usual_encoding: str | None = None) -> pd.DataFrame:
@@ -46,7 +46,7 @@ def read_table(settings: DataSettings, usual_encoding: str | None = None) -> pd.
         limits.check_shape(*frame.shape)
         if frame.empty:
             raise InputError("The table has no rows.")
-    except (InputError, MemoryError, *_DAMAGE) as error:
+    except _FAILURES as error:
         raise InputError(f"Cannot read '{path}'. {_reason(path, error)}") from error
     frame.attrs["notes"] = tuple(notes)
     return frame

@@ -15,7 +15,8 @@ from isal import igzip, isal_zlib  # Up to eight times as fast as zlib.
 from mnam.errors import InputError
 from mnam.io import limits
 
-DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, isal_zlib.error, zipfile.BadZipFile)
+# isal's stub calls its error an instance.
+DAMAGE: tuple[Any, ...] = (OSError, EOFError, lzma.LZMAError, zlib.error, isal_zlib.error, zipfile.BadZipFile)
 
 _BLOCK_BYTES = 2**18
 _UNCHECKED_BYTES = 2**29
