@@ -145,7 +145,7 @@ def make_case(families):
         rng, support = np.random.default_rng(seed), SUPPORTS[support]
         means, spreads = size * rng.uniform(2, 15, (rows, k)), rng.uniform(0.25, 0.7, (rows, k)) ** 2
         weights = rng.dirichlet(np.full(k + len(support.piles), 2.0), rows)
-        spreads = spreads * means**2 if name == "gaussian" else spreads
+        spreads = spreads * {"gaussian": means**2, "poisson": 0}.get(name, 1)
         return Case(Likelihood(families[name](), support=support), means, spreads, weights)
 
     return make

@@ -29,7 +29,9 @@ def measured(family, too_small, zeros=0.0, members=2, rows=ROWS):
         return likelihood.mixture(tuple(sums), log_weights, piles).pooled()
 
     target = pool(SPREAD).sample(1, np.random.default_rng(0))[:, 0].float()
-    clean = OutOfBag(pool(SPREAD / too_small**2), k, target, torch.full((rows,), 1 / rows))
+    clean = OutOfBag(
+        pool(SPREAD / too_small**2), k, torch.arange(rows), target, torch.full((rows,), 1 / rows)
+    )
     return widening(clean, Task(None, likelihood, None, target, None, None))
 
 
@@ -43,7 +45,11 @@ def test_the_factor_is_that_by_which_the_deviations_are_too_small(name, zeros, t
 
 
 def test_a_miss_within_chance_is_ignored_and_a_small_table_is_widened(families):
-    assert measured(families["gaussian"](), 1.05, rows=70) == pytest.approx(1.1)
+    assert measured(families["gaussian"](), 1.05, rows=80) == pytest.approx(1.1)
+
+
+def test_a_handful_of_rows_never_narrows(families):
+    assert measured(families["gaussian"](), 0.3, rows=10) == pytest.approx(1.8)
 
 
 def test_nothing_is_measured_without_a_variance_or_a_second_member(families):

@@ -54,7 +54,7 @@ def run(settings: RunSettings) -> None:
             write_csv(parts.assign(row=rows[parts["row"]]), folder.output("explanations.csv"))
     if flagged := int((results["flags"] != "").sum()):
         say(f"Flagged {counted(flagged, 'row')} with values that are new to the model: see 'flags'.")
-        say("Their intervals do not allow for that, and may be far too narrow.")
+        say("Intervals allow for an unseen level or a new gap, but not for a number out of range.")
     say(f"Predicted {counted(len(rows), 'row')} into {folder.path / 'predictions.csv'}")
 
 

@@ -3,7 +3,9 @@
 from mnam.columns.prepare import Prepared, prepare
 from mnam.config.settings import RunSettings
 from mnam.datasets.named import load_frame
+from mnam.fitting.units import copies
 from mnam.io.console import say, show_columns, show_metrics
+from mnam.io.names import counted
 from mnam.runs.folder import fingerprint, finished
 
 
@@ -13,6 +15,13 @@ def load_table(settings: RunSettings) -> tuple[Prepared, str]:
     data = table.dataset
     say(f"Predicting '{data.target_name}' from {len(data):,} of {table.n_input_rows:,} rows.\n")
     show_columns(table.columns, table.notes)
+    if settings.keep_together and data.times is None and data.groups is None:
+        if data.ids is not None:
+            name = f"'{data.id_name}'" if data.id_name else "id"
+            say(f"Rows with the same {name} stay in one fold, so scores hold for new ones.")
+        elif (codes := copies(data)) is not None:
+            repeats = counted(len(data) - 1 - int(codes.max()), "row")
+            say(f"A row that repeats another's features stays in its fold: {repeats} here.")
     times = [c.name for c in table.schema.columns if c.kind == "date" or c.name.lower() in ("date", "year")]
     if times and not (settings.data.time or settings.data.group):
         say(f"Rows are split at random. If you will predict later times, set data.time='{times[0]}'.")

@@ -46,14 +46,17 @@ periodic:
 - column: start
   period: 7d
   order: 2
+keep_together: true
 seed: 0
 data:
   name: file
   path: claims.csv
   target: claims
   header: true
+  header_line: null
   sheet: null
   separator: null
+  quote: null
   encoding: null
   decimal: null
   date_order: null

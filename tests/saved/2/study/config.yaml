@@ -43,14 +43,17 @@ members: 2
 learning_rate: auto
 steps: 30
 periodic: []
+keep_together: true
 seed: 0
 data:
   name: file
   path: claims.csv
   target: claims
   header: true
+  header_line: null
   sheet: null
   separator: null
+  quote: null
   encoding: null
   decimal: null
   date_order: null

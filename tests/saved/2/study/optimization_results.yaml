@@ -4,7 +4,7 @@ best_params:
   shape.smoothness: 0.9054151786458536
   regularizer.mean_error: 5.863224918819803
   regularizer.sparsity: 0.00018153323767577202
-best_value: 107.58844702729631
+best_value: 93.14834085183789
 best_trial: 1
 objectives:
 - crps

@@ -43,14 +43,17 @@ members: 2
 learning_rate: 0.09402060696595743
 steps: 30
 periodic: []
+keep_together: true
 seed: 0
 data:
   name: file
   path: claims.csv
   target: claims
   header: true
+  header_line: null
   sheet: null
   separator: null
+  quote: null
   encoding: null
   decimal: null
   date_order: null
