@@ -28,7 +28,13 @@ def run(options: Namespace) -> None:
 def _compared(X: pd.DataFrame, y: np.ndarray, splits: list[Split], quick: bool) -> dict[str, object]:
     auto = _measured("auto", X, y, splits, quick)
     names = ["gaussian", *["lognormal"] * int(y.min() >= 0), *["negative_binomial"] * is_count(y)]
-    fixed = {name: _measured(name, X, y, splits, quick)["crps"].mean() for name in names}
+    # A family that `auto` took on every split has been trained already, from the same seed.
+    fixed = {
+        name: (auto if (auto["family"] == name).all() else _measured(name, X, y, splits, quick))[
+            "crps"
+        ].mean()
+        for name in names
+    }
     return {
         "auto takes": ", ".join(f"{name} ({n})" for name, n in auto["family"].value_counts().items()),
         "Modes": f"{auto['modes'].median():g}",

@@ -19,7 +19,6 @@ WORST_ROW = 12.0
 """The most nats that a row can cost, on the scale of the target's deviation."""
 FEW_ROWS = 100
 """Standard errors leave out the luck of training, which on this many rows is worth one more of them."""
-ONE_MODE_MEMBERS = 10
 
 
 @dataclass(frozen=True)
@@ -61,13 +60,10 @@ def with_one_mode(task: Task, settings: FitSettings) -> FitSettings:
 def do_modes_pay(
     ensemble: Trained, task: Task, target: Target, plan: Plan, settings: FitSettings, progress: Progress
 ) -> bool:
-    """Whether some members beat their one-mode twins. A pool's own quirks take modes to imitate too."""
-    few = torch.arange(min(ONE_MODE_MEMBERS, len(ensemble.members)))
-    own, simple = task.for_members(ensemble.members[few]), with_one_mode(task, settings)
-    given = {name: getattr(plan, name)[few] for name in ("smoothness", "concurvity")}
-    twins = train(
-        own, replace(plan_for(task, simple).select(few), stage="trying one mode", **given), simple, progress
-    )
+    """Whether the members beat their one-mode twins. A pool's own quirks take modes to imitate too."""
+    own, simple = task.for_members(ensemble.members), with_one_mode(task, settings)
+    alike = replace(plan_for(task, simple), smoothness=plan.smoothness, concurvity=plan.concurvity)
+    twins = train(own, replace(alike.select(ensemble.members), stage="trying one mode"), simple, progress)
     many = replace(twins, tables=ensemble.tables.select(twins.members))
     first, second = (Scores.of(trained, own, target) for trained in (twins, many))
     return any(first.trails(second, score, task) for score in ("crps", "nll"))
