@@ -19,6 +19,8 @@ WORST_ROW = 12.0
 """The most nats that a row can cost, on the scale of the target's deviation."""
 FEW_ROWS = 100
 """Standard errors leave out the luck of training, which on this many rows is worth one more of them."""
+ENOUGH_ROWS, FEWEST_TWINS = 8000, 4
+"""On a large table, the validation rows of a few members settle whether modes pay."""
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,11 @@ def do_modes_pay(
     ensemble: Trained, task: Task, target: Target, plan: Plan, settings: FitSettings, progress: Progress
 ) -> bool:
     """Whether the members beat their one-mode twins. A pool's own quirks take modes to imitate too."""
-    own, simple = task.for_members(ensemble.members), with_one_mode(task, settings)
+    is_needed = task.held_out[ensemble.members].sum(dim=1).cumsum(0) <= ENOUGH_ROWS * task.rarity
+    members = ensemble.members[: max(int(is_needed.sum()), FEWEST_TWINS)]
+    own, simple = task.for_members(members), with_one_mode(task, settings)
     alike = replace(plan_for(task, simple), smoothness=plan.smoothness, concurvity=plan.concurvity)
-    twins = train(own, replace(alike.select(ensemble.members), stage="trying one mode"), simple, progress)
+    twins = train(own, replace(alike.select(members), stage="trying one mode"), simple, progress)
     many = replace(twins, tables=ensemble.tables.select(twins.members))
     first, second = (Scores.of(trained, own, target) for trained in (twins, many))
     return any(first.trails(second, score, task) for score in ("crps", "nll"))

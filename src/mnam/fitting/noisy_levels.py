@@ -27,12 +27,14 @@ def with_noisy_levels(tables: Tables, clean: OutOfBag, task: Task) -> Tables:
     terms = [index for index, term in enumerate(encoder.terms) if term.axis.levels]
     if not terms or "variance" not in tables.columns:
         return tables
-    blocks = [
-        _summary(tables.modes(task.place(rows)).pooled(), task.target[rows])
-        for rows in clean.rows.split(BLOCK)
-    ]
-    variance, is_outside = (torch.cat(parts) for parts in zip(*blocks, strict=True))
-    is_outside |= _summary(clean.modes, clean.target)[1]
+    pools = [tables.modes(task.place(rows)).pooled() for rows in clean.rows.split(BLOCK)]
+    variance, is_outside = (
+        torch.cat([pool.variance()[0] for pool in pools]),
+        _is_outside(clean.modes, clean.target),
+    )
+    if tables.members == 1:
+        # A glass box can be narrower than its teachers.
+        is_outside |= _is_outside(Mixture.joined(pools), clean.target)
     mean, family = clean.modes.mean()[0], tables.likelihood.family
     tables, slopes = tables.copied(), family.link_function.slope(mean).square().expand_as(mean)
     allowed, squares = variance / slopes, (clean.target - mean).square() / slopes
@@ -52,7 +54,5 @@ def with_noisy_levels(tables: Tables, clean: OutOfBag, task: Task) -> Tables:
     return tables
 
 
-def _summary(pool: Mixture, target: Tensor) -> tuple[Tensor, Tensor]:
-    """Each row's variance, and whether its target lies outside its 90% interval."""
-    is_outside = (pool.cdf(target) < TAIL) | (pool.cdf(target.nextafter(target - 1)) > 1 - TAIL)
-    return pool.variance()[0], is_outside[0]
+def _is_outside(pool: Mixture, target: Tensor) -> Tensor:
+    return ((pool.cdf(target) < TAIL) | (pool.cdf(target.nextafter(target - 1)) > 1 - TAIL))[0]
