@@ -87,3 +87,11 @@ def test_additive_rows_with_little_noise_get_one_mode(make_estimator):
     X = pd.DataFrame({"rooms": rng.choice([1, 2, 3, 5, 6], 600), "kind": rng.choice([*"abc"], 600)})
     y = rng.normal(10 * X["rooms"] + X["kind"].map({"a": 0, "b": 20, "c": -5}), 1)
     assert make_estimator(k="auto", members=10, steps="auto", family="gaussian").fit(X, y).n_modes_ == 1
+
+
+def test_rare_events_do_not_pass_for_noisy_levels(make_estimator, monkeypatch):
+    monkeypatch.setattr("mnam.fitting.out_of_bag.MOST_ROWS", 100)
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame({"area": rng.choice([*"ab"], 3000)}), rng.poisson(0.03, 3000)
+    found = make_estimator(family="poisson", k=1, members=5).fit(X, y).predict_distribution(X)
+    assert found.std() ** 2 == pytest.approx(found.mean())

@@ -20,7 +20,7 @@ WORST_ROW = 12.0
 FEW_ROWS = 100
 """Standard errors leave out the luck of training, which on this many rows is worth one more of them."""
 ENOUGH_ROWS, FEWEST_TWINS = 8000, 4
-"""On a large table, the validation rows of a few members settle whether modes pay."""
+"""On a large table, the validation rows of a few members settle whether modes pay, unless events are rare."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,9 @@ def do_modes_pay(
     ensemble: Trained, task: Task, target: Target, plan: Plan, settings: FitSettings, progress: Progress
 ) -> bool:
     """Whether the members beat their one-mode twins. A pool's own quirks take modes to imitate too."""
-    is_needed = task.held_out[ensemble.members].sum(dim=1).cumsum(0) <= ENOUGH_ROWS * task.rarity
+    is_needed = task.held_out[ensemble.members].sum(dim=1).cumsum(0) <= (
+        ENOUGH_ROWS if task.rarity == 1 else math.inf
+    )
     members = ensemble.members[: max(int(is_needed.sum()), FEWEST_TWINS)]
     own, simple = task.for_members(members), with_one_mode(task, settings)
     alike = replace(plan_for(task, simple), smoothness=plan.smoothness, concurvity=plan.concurvity)

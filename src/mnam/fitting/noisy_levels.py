@@ -22,10 +22,13 @@ BLOCK = 2048
 
 
 def with_noisy_levels(tables: Tables, clean: OutOfBag, task: Task) -> Tables:
-    """Such a level's variance is raised to the squared error that its rows have out of bag."""
+    """Such a level's variance is raised to the squared error that its rows have out of bag.
+
+    Where most targets are zero, an interval says little, and the out-of-bag rows are no fair sample.
+    """
     encoder = task.encoder
     terms = [index for index, term in enumerate(encoder.terms) if term.axis.levels]
-    if not terms or "variance" not in tables.columns:
+    if not terms or "variance" not in tables.columns or task.rarity > 1:
         return tables
     pools = [tables.modes(task.place(rows)).pooled() for rows in clean.rows.split(BLOCK)]
     variance, is_outside = (
