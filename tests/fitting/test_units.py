@@ -61,3 +61,10 @@ def test_folds_score_new_ids_and_members_learn_the_effects_of_known_ones(options
     assert straddle(ids, validation_masks(data, 10, FitSettings())) == is_feature
     declared = prepare(frame, DataSettings(target="y", categorical=("patient_id",))).dataset
     assert straddle(ids, fold_masks(declared))
+
+
+def test_copies_are_found_where_one_column_alone_tells_the_rows_apart():
+    rng = np.random.default_rng(0)
+    data = Dataset(pd.DataFrame({"x": rng.normal(size=ROWS)}), rng.normal(size=ROWS))
+    assert effective_rows(data.take(TWICE)) == pytest.approx(ROWS)
+    assert copies(Dataset(data.features.round(1), data.target)) is None

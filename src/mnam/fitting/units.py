@@ -34,17 +34,18 @@ def copies(data: Dataset) -> np.ndarray | None:
             return None
     targets = pd.factorize(data.target)[0]
     equal = _combined(cells, targets)
-    if _pairs(cells) > BEYOND_CHANCE * chance * rows * (rows - 1) / 2 and cells.max() >= min(
-        FEWEST_UNITS, rows / 4
-    ):
+    are_many = cells.max() >= min(FEWEST_UNITS, rows / 4)
+    if are_many and _pairs(cells) > BEYOND_CHANCE * chance * rows * (rows - 1) / 2:
         if data.id_name:
             # One id's rows often have the same features, and now and then the same target by chance.
             return equal if 2 * _pairs(equal) > _pairs(cells) or _is_fine(equal, targets) else None
         is_mixed = np.bincount(cells, ~pd.Series(equal).duplicated()) > 1
         is_common = (is_mixed & (np.bincount(cells) > max(LARGEST_SHARE * rows, FEWEST_UNITS)))[cells]
         return pd.factorize(np.where(is_common, -1 - np.arange(rows), cells))[0]
-    # Among few distinct features, only a target with many digits can show that a row is a copy.
-    return equal if equal.max() > 2 * cells.max() and _is_fine(equal, targets) else None
+    # Among few distinct features, or where one column alone tells the rows apart, only a target with many
+    # digits can show that a row is a copy.
+    can_tell = equal.max() > 2 * cells.max() or (are_many and 2 * _pairs(equal) > _pairs(cells))
+    return equal if can_tell and _is_fine(equal, targets) else None
 
 
 def effective_rows(data: Dataset) -> float:
