@@ -38,6 +38,8 @@ def allowed(target, exposed=False, **given):
         (COUNTS, {"exposed": True}, "poisson negative_binomial"),
         (CLAIMS, {"exposed": True}, "lognormal"),
         (NOISE, {"exposed": True}, "gaussian"),
+        (1.0 * (NOISE > 0.5), {}, "gaussian"),
+        (1.0 * (NOISE > 2), {}, "poisson negative_binomial gaussian"),
         (AMOUNTS, {"model": {"name": "nam"}}, "gaussian"),
         (AMOUNTS, {"model": {"name": "pnam"}}, "gaussian"),
     ],

@@ -21,6 +21,8 @@ LEAST_DISPERSION = 0.5
 """A count's variance is about its mean or more. Ratings, with under this share of it, are no counts."""
 LEAST_VARIATION = 0.1
 """Where the deviation is under this share of the mean, the logarithm is as good as a straight line."""
+MISSING_TWOS = 5
+"""Where counts of the same mean would have had this many 2s, a target of only 0 and 1 says yes or no."""
 
 
 def by_name(name: str, settings: FitSettings) -> Family:
@@ -70,6 +72,8 @@ def _by_kind(target: np.ndarray, settings: FitSettings, has_exposure: bool) -> l
         return ["poisson", "negative_binomial"] if is_count(target) else ["lognormal"]
     found = piles(target)
     counts = is_count(target) and target.var() >= LEAST_DISPERSION * target.mean() and not any(found)
+    is_yes_or_no = target.max() == 1 and len(target) * target.mean() ** 2 / 2 >= MISSING_TWOS
+    counts = counts and not is_yes_or_no
     amounts = target.std() >= LEAST_VARIATION * target.mean() and (settings.model.is_mixture or 0 in found)
     fits = {
         "poisson": counts,
