@@ -152,6 +152,8 @@ def time_order(features: pd.DataFrame, time: str | None) -> tuple[np.ndarray | N
     """The numbers that order typed rows, and the name of the feature that they come from."""
     if time is None:
         return None, None
+    if time not in Header(features):
+        raise InputError(f"time='{time}' must be a column of X that varies.{Header(features).advice(time)}")
     column = Header(features)[time]
     if column.dtype.kind not in "fM" or column.isna().any():
         raise InputError(f"The time column '{time}' must hold a date or a number in every row.")
@@ -256,8 +258,7 @@ def _with_exposure(features: Features, exposure: Typed, rows: np.ndarray, header
     columns = sorted(
         (*features.schema.columns, exposure.column), key=lambda own: header.names.index(own.name)
     )
-    frame = features.frame.copy(deep=False)
-    frame[exposure.column.name] = exposure.values[rows]
+    frame = pd.concat([features.frame, pd.Series(exposure.values[rows], name=exposure.column.name)], axis=1)
     return replace(features, schema=Schema(tuple(columns)), frame=frame)
 
 

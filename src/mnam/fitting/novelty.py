@@ -71,6 +71,9 @@ def _with_doubt(tables: Tables, encoder: Encoder, sample: Sample, least: Tensor)
         blank = [rows.start + row for row in term.blank_rows]
         weights, means = support[rows] / support[rows].sum(dim=0), columns["mean"][rows]
         added[blank] = (weights * (means - (weights * means).sum(dim=0)).square()).sum(dim=0)
+        if tables.likelihood.family.link == "log":
+            # The average of a multiplier lies above that of its logarithm.
+            columns["mean"][blank] += added[blank] * tables.likelihood.scale / 2
         if logits is not None:
             columns[LATENT][blank] = logits[index]
     if "variance" in columns:

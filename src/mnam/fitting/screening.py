@@ -40,8 +40,8 @@ def screened(
     usable |= data.features.columns.isin(named) | [dtype.kind == "M" for dtype in data.features.dtypes]
     is_kept = usable.any(axis=0)
     note = (
-        f"With {columns:,} columns for {len(data):,} rows, the model uses only the {is_kept.sum():,} "
-        "that are clearly associated with the target."
+        f"With {columns:,} columns for {len(data):,} rows, the model uses only those "
+        f"that are clearly associated with the target: {is_kept.sum():,}."
     )
     features = data.features.loc[:, is_kept]
     return (

@@ -7,10 +7,10 @@ from scipy.stats import hypergeom
 from mnam.columns.dataset import Dataset
 from mnam.io.names import counted
 
-WILD_GAP, SURE_GAP = 10, 500
-"""Not one in 10,000 Pareto(1.5) tails has the second, however few rows there are to show the tail."""
 TAIL_CHANCE = 4e-4
 """How often a power-law tail may lose its real maximum."""
+WILD_GAP, SURE_GAP = 10, 180
+"""The second needs no rows to show the tail: a Pareto(1.5) has it only by that same chance."""
 FEATURE_CHANCE = 0.01
 """How often a slip may be kept because some feature seems to explain it."""
 FEATURE_GAP = 3

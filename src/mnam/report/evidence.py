@@ -11,7 +11,7 @@ from mnam.evaluation.breakdown import breakdown
 from mnam.evaluation.metrics import deviance_power, over_folds
 from mnam.evaluation.reliability import Calibration, calibration
 from mnam.evaluation.results import Results
-from mnam.evaluation.rivals import rival_scores, scored, training_rows
+from mnam.evaluation.rivals import RIVALS, rival_scores, scored, training_rows
 from mnam.fitted.model import Fitted
 from mnam.report.wording import WORDINGS, Wording
 
@@ -52,6 +52,17 @@ class Evidence:
             return None
         chosen = dict(self.run.numbered)[self.run.featured].facts["chosen"].get("family", "gaussian")
         return WORDINGS["own" if self.run.settings.family.plugin else chosen]
+
+    @property
+    def headline(self) -> str:
+        """The score to compare by. Predicting too little cannot win either, as it can MAE."""
+        return "deviance" if all(own.get("deviance") for own in self.scores.values()) else "rmse"
+
+    @property
+    def rival(self) -> str | None:
+        """The simple predictor that is hardest to beat."""
+        found = [name for name in RIVALS if self.scores.get(name, {}).get(self.headline)]
+        return min(found, key=lambda name: self.scores[name][self.headline]["mean"], default=None)
 
     @property
     def rival_rows(self) -> int | None:

@@ -168,6 +168,8 @@ class Trend(Knots):
 
     def _knots(self, values: np.ndarray, max_knots: int | None) -> np.ndarray:
         shares = np.linspace(0, 1, np.clip(len(values) // ROWS_PER_TIME_KNOT, 2, MAX_TIME_KNOTS))
+        # An end has rows on one side only, so it needs twice the room to get as many.
+        shares = np.delete(shares, [1, -2]) if len(shares) > 8 else shares
         reaches = (self.span[1] - self.span[0]) * TREND_REACHES
         seen = np.quantile(values, shares, method="nearest")
         return np.unique([*(self.span[0] - reaches), *seen, *(self.span[1] + reaches)])
