@@ -42,6 +42,11 @@ def test_rows_that_are_equal_by_chance_are_not_copies(values, target):
     assert copies(table(values, target)) is None
 
 
+def test_repeated_features_with_other_targets_are_not_copies():
+    routes = table(10**6, "fine").take(TWICE).features
+    assert copies(Dataset(routes, np.random.default_rng(0).poisson(50, 2 * ROWS) * 1.0)) is None
+
+
 def test_a_target_without_noise_on_few_values_is_not_copied():
     features = table(3, "fine").features
     assert copies(Dataset(features, features.sum(axis=1).to_numpy())) is None

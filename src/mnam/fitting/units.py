@@ -9,8 +9,6 @@ BEYOND_CHANCE = 3
 """Equal rows are no coincidence once they are this many times as many as unrelated columns would give."""
 FEWEST_UNITS = 30
 """With fewer distinct rows than this, holding some out would test only how the model extrapolates."""
-LARGEST_SHARE = 0.02
-"""Features that so many of the rows have, with different targets, are just a common case."""
 
 
 def scoring_units(data: Dataset) -> np.ndarray | None:
@@ -29,22 +27,19 @@ def copies(data: Dataset) -> np.ndarray | None:
     cells, chance = np.zeros(rows, dtype=np.int64), 1.0
     for _, column in columns.items():
         codes = pd.factorize(column, use_na_sentinel=False)[0]
-        cells, chance = _combined(cells, codes), chance * _pairs(codes) / max(_pairs(np.zeros_like(codes)), 1)
+        cells, chance = _combined(cells, codes), chance * _share_of_pairs(codes)
         if cells.max() == rows - 1:
             return None
     targets = pd.factorize(data.target)[0]
     equal = _combined(cells, targets)
-    are_many = cells.max() >= min(FEWEST_UNITS, rows / 4)
-    if are_many and _pairs(cells) > BEYOND_CHANCE * chance * rows * (rows - 1) / 2:
-        if data.id_name:
-            # One id's rows often have the same features, and now and then the same target by chance.
-            return equal if 2 * _pairs(equal) > _pairs(cells) or _is_fine(equal, targets) else None
-        is_mixed = np.bincount(cells, ~pd.Series(equal).duplicated()) > 1
-        is_common = (is_mixed & (np.bincount(cells) > max(LARGEST_SHARE * rows, FEWEST_UNITS)))[cells]
-        return pd.factorize(np.where(is_common, -1 - np.arange(rows), cells))[0]
-    # Among few distinct features, or where one column alone tells the rows apart, only a target with many
-    # digits can show that a row is a copy.
-    can_tell = equal.max() > 2 * cells.max() or (are_many and 2 * _pairs(equal) > _pairs(cells))
+    # Rows that share their features but not their target, as trips along one route do, are ordinary.
+    agree = 2 * _pairs(equal) > (1 + _share_of_pairs(targets)) * _pairs(cells)
+    are_alike = agree and cells.max() >= min(FEWEST_UNITS, rows / 4)
+    if are_alike and _share_of_pairs(cells) > BEYOND_CHANCE * chance:
+        # By their features alone, since splits that follow the target would leak it.
+        return cells
+    # Otherwise only a target with many digits can show that a row is a copy.
+    can_tell = are_alike or equal.max() > 2 * cells.max()
     return equal if can_tell and _is_fine(equal, targets) else None
 
 
@@ -69,3 +64,8 @@ def _combined(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def _pairs(codes: np.ndarray) -> float:
     counts = np.bincount(codes).astype(float)
     return float(counts @ (counts - 1) / 2)
+
+
+def _share_of_pairs(codes: np.ndarray) -> float:
+    """The chance that two rows have the same code."""
+    return _pairs(codes) / max(len(codes) * (len(codes) - 1) / 2, 1)
