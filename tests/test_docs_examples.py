@@ -56,6 +56,13 @@ def test_the_python_example_runs():
     assert names["model"].score(names["X"], names["y"]) > 0.98
 
 
+def test_the_pricing_example_adds_up():
+    names = {}
+    exec(blocks("docs/families.md")[0][1].replace("members=5", "members=2, steps=30"), names)
+    assert names["model"].family_ == "lognormal"
+    assert names["d"].mean().sum() == pytest.approx(names["cost"].sum(), rel=0.01)
+
+
 def test_the_plots_example_writes_its_files():
     exec(blocks("docs/report.md")[0][1], {})
     assert all(Path(name).stat().st_size > 5_000 for name in ("curves.pdf", "tips.png", "report.html"))

@@ -111,15 +111,12 @@ def _new_id_error(task: Task, index: int, plan: Plan, settings: FitSettings, pro
         own, held_out=torch.where(judging.any(dim=1, keepdim=True), judging, own.held_out), unused=unseen
     )
     trained = train(own, replace(plan.repeated(ID_MEMBERS), stage="trying new ids"), settings, progress)
-    tables, rows = (
-        with_neutral_rows(trained.tables, task.encoder),
-        task.thinned(torch.arange(len(task)), ID_ROWS)[0],
-    )
+    tables = with_neutral_rows(trained.tables, task.encoder)
+    rows, _ = task.thinned(torch.arange(len(task)), ID_ROWS)
     strangers = replace(task, positions=task.positions.index_fill(1, torch.tensor(index), term.size - 1))
-    known, new = (tables.modes(own.place(rows)).mean() for own in (task, strangers))
     is_new, link = unseen[trained.members][:, rows], task.likelihood.family.link_function
-
-    known, new = (torch.from_numpy(link.of(means.numpy())) / task.likelihood.scale for means in (known, new))
+    means = (tables.modes(source.place(rows)).mean().numpy() for source in (task, strangers))
+    known, new = (torch.from_numpy(link.of(mean)) / task.likelihood.scale for mean in means)
     gaps = (new - (known * ~is_new).sum(dim=0) / (~is_new).sum(dim=0)) * is_new
     # The product of two members' gaps leaves out their own noise, which a pool averages away too.
     products = (gaps.sum(dim=0).square() - gaps.square().sum(dim=0))[is_new.sum(dim=0) == 2] / 2
